@@ -1,0 +1,30 @@
+// Installs and builds, each only if its result is missing or older than its inputs.
+import { execSync } from "node:child_process";
+import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const BUILT = "dist/.built";
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const isStale = (result, inputs) => inputs.some((input) => changedAt(input) > changedAt(result));
+
+function run(command) {
+  try {
+    // Progress goes to stderr, so that stdout holds only what the command that follows prints.
+    execSync(command, { stdio: ["ignore", 2, 2] });
+  } catch {
+    console.error(`\`${command}\` failed; its output is above.`);
+    process.exit(1);
+  }
+}
+
+if (!process.argv.includes("--build-only") && isStale("node_modules/.package-lock.json", ["package-lock.json"])) {
+  run("npm ci --include=dev --ignore-scripts");
+}
+
+const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
+if (isStale(BUILT, [...sources, "tsconfig.json", "tsconfig.build.json"])) {
+  rmSync("dist", { recursive: true, force: true });
+  run("node node_modules/typescript/bin/tsc -p tsconfig.build.json");
+  chmodSync("dist/cli/main.js", 0o755);
+  writeFileSync(BUILT, "");
+}

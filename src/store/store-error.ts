@@ -1,0 +1,18 @@
+/**
+ * - `full`: nothing was written, for lack of space.
+ * - `unavailable`: nothing was written, or nothing could be read. Try again.
+ * - `unknown`: the write may have landed. The handle is spent: claim afresh to learn what is there.
+ * - `fenced`: nothing was written, as the handle is spent or a later claim has replaced it.
+ * - `damaged`: stored data is missing or fails its checksum. The store leaves the bytes as they are.
+ */
+export type StoreFailure = "full" | "unavailable" | "unknown" | "fenced" | "damaged";
+
+export class StoreError extends Error {
+  readonly failure: StoreFailure;
+
+  constructor(failure: StoreFailure, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.name = "StoreError";
+    this.failure = failure;
+  }
+}

@@ -1,0 +1,56 @@
+// Installs outside programs, at pinned versions, into the git-ignored cache.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { run } from "../../support/program.ts";
+
+const CACHE = fileURLToPath(new URL("../../../.cache", import.meta.url));
+
+/** Returns the folder that `install` fills. It runs once for each `name` and `inputs`. */
+export async function cached(name: string, inputs: string[], install: (folder: string) => Promise<unknown>) {
+  const folder = join(CACHE, `${name}-${createHash("sha256").update(inputs.join("\n")).digest("hex").slice(0, 8)}`);
+  const marker = `${folder}.installed`;
+  if (!existsSync(marker)) {
+    console.error(`Installing ${name} into ${folder}`);
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(CACHE, { recursive: true });
+    await install(folder);
+    writeFileSync(marker, "");
+  }
+  return folder;
+}
+
+/** Installs packages from conda-forge and returns their `bin` folder. */
+export async function condaBin(name: string, specs: string[]) {
+  const create = (folder) =>
+    run("micromamba", ["create", "-y", "-q", "-p", folder, "--override-channels", "-c", "conda-forge", ...specs]);
+  return join(await cached(name, specs, create), "bin");
+}
+
+/** Installs packages from PyPI into a virtual environment and returns its `python`. */
+export async function pythonWith(name: string, requirements: string[]) {
+  const folder = await cached(name, requirements, async (folder) => {
+    await run("python3", ["-m", "venv", folder]);
+    await run(join(folder, "bin/pip"), ["install", "-q", ...requirements]);
+  });
+  return join(folder, "bin/python");
+}
+
+/** Fetches `group:artifact:version` coordinates, with what they need to run, and returns the folder of jars. */
+export function mavenJars(name: string, coordinates: string[]) {
+  return cached(name, coordinates, async (folder) => {
+    const dependencies = coordinates.map((coordinate) => {
+      const [group, artifact, version] = coordinate.split(":");
+      return `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`;
+    });
+    mkdirSync(folder);
+    writeFileSync(
+      join(folder, "pom.xml"),
+      `<project><modelVersion>4.0.0</modelVersion><groupId>korvet</groupId><artifactId>${name}</artifactId>
+       <version>0</version><dependencies>${dependencies.join("")}</dependencies></project>`,
+    );
+    const goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
+    await run("mvn", ["-q", "-B", goal, "-DincludeScope=runtime", `-DoutputDirectory=${folder}`], { cwd: folder });
+  });
+}

@@ -1,0 +1,2 @@
+/** Whether this run is `--full`. The short tier runs part of each suite's matrix. */
+export const FULL = Boolean(process.env.INTEROP_FULL);

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/interop/**/*.test.ts"],
+    setupFiles: ["test/support/seed.ts"],
+    reporters: ["verbose"],
+    // The programs under test are heavy, and share one cache of downloads.
+    fileParallelism: false,
+    testTimeout: 300_000,
+    hookTimeout: 1_200_000,
+  },
+});
