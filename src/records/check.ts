@@ -1,0 +1,107 @@
+// What a producer may append. Each refusal carries the error that Kafka gives for the same fault.
+import type { InflateAllowance } from "./allowance.ts";
+import { BatchError, type BatchErrorName } from "./batch-error.ts";
+import { RecordCursor } from "./cursor.ts";
+import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "./header.ts";
+import {
+  AT,
+  hasValidCrc,
+  MAGIC,
+  NO_TIMESTAMP,
+  PREFIX_BYTES,
+  readInt64,
+  readSizeBytes,
+  writeMaxTimestamp,
+} from "./layout.ts";
+
+export { InflateAllowance } from "./allowance.ts";
+
+/** Both bounds are inclusive, and may be infinite. */
+export interface TimestampRules {
+  minTimestampMs: number;
+  maxTimestampMs: number;
+}
+
+export type BatchCheck =
+  { kind: "valid"; header: BatchHeader } | { kind: "invalid"; error: BatchErrorName; message: string };
+
+/** An empty message of magic 0. */
+const MIN_ANY_MAGIC_BYTES = 26;
+
+/**
+ * Checks the `records` of one partition of a Produce request. No bytes make it throw. A valid batch is left with
+ * CreateTime and its true max timestamp, repaired in place if need be: sarama used to leave that field unset.
+ */
+export function checkBatch(bytes: Buffer, rules: TimestampRules, allowance: InflateAllowance): BatchCheck {
+  try {
+    checkFraming(bytes);
+    const header = readBatchHeader(bytes);
+    checkHeader(header);
+    checkTimestampIsExact(readInt64(bytes, AT.baseTimestamp));
+    const maxTimestampMs = checkRecords(new RecordCursor(bytes, header, allowance), rules);
+    if (header.maxTimestampMs === maxTimestampMs && !header.isLogAppendTime) return { kind: "valid", header };
+    writeMaxTimestamp(bytes, "CreateTime", maxTimestampMs);
+    return { kind: "valid", header: readBatchHeader(bytes) };
+  } catch (error) {
+    if (!(error instanceof BatchError)) throw error;
+    return { kind: "invalid", error: error.error, message: error.message };
+  }
+}
+
+function checkFraming(bytes: Buffer): void {
+  const noWholeBatch = "The records do not hold a whole batch.";
+  if (bytes.length < PREFIX_BYTES) throw invalid(noWholeBatch);
+  const sizeBytes = readSizeBytes(bytes);
+  if (sizeBytes < MIN_ANY_MAGIC_BYTES) throw corrupt(`A batch cannot be ${sizeBytes} bytes long.`);
+  if (bytes.length <= AT.magic) throw invalid(noWholeBatch);
+  const magic = bytes.readUInt8(AT.magic);
+  if (magic > MAGIC) throw corrupt(`The magic byte ${magic} is unknown.`);
+  if (sizeBytes > bytes.length) throw invalid(noWholeBatch);
+  if (magic < MAGIC) throw invalid(`Message format v${magic} is not supported: use a client for Kafka 0.11 or later.`);
+  if (sizeBytes < bytes.length) throw invalid("The records of a partition must be exactly one batch.");
+  if (sizeBytes < BATCH_HEADER_BYTES) throw corrupt(`A batch cannot be ${sizeBytes} bytes long.`);
+  if (!hasValidCrc(bytes)) throw corrupt("The batch does not match its CRC.");
+}
+
+function checkHeader({ baseOffset, endOffset, recordCount, isControl, producerId, baseSequence }: BatchHeader): void {
+  if (baseOffset !== 0) throw invalid(`The base offset of a produced batch must be 0, not ${baseOffset}.`);
+  if (recordCount <= 0) throw invalid(`A batch cannot have ${recordCount} records.`);
+  if (recordCount !== endOffset) throw invalid(`The batch has ${recordCount} records but spans ${endOffset} offsets.`);
+  if (isControl) throw invalid("Clients may not write control batches.");
+  if (!Number.isSafeInteger(producerId)) throw invalid("The producer id is not one that this server gave out.");
+  if (producerId >= 0 && baseSequence < 0) {
+    throw invalid(`The batch of producer ${producerId} has the negative sequence ${baseSequence}.`);
+  }
+}
+
+/** Returns the max timestamp. */
+function checkRecords(cursor: RecordCursor, { minTimestampMs, maxTimestampMs }: TimestampRules): number {
+  let latestMs = NO_TIMESTAMP;
+  while (cursor.next()) {
+    const { index, offsetDelta, createTimeMs } = cursor;
+    if (offsetDelta !== index) throw invalid(`Record ${index} of the batch has the offset delta ${offsetDelta}.`);
+    if (createTimeMs !== NO_TIMESTAMP && (createTimeMs < minTimestampMs || createTimeMs > maxTimestampMs)) {
+      const range = `[${minTimestampMs}, ${maxTimestampMs}]`;
+      throw new BatchError(
+        "INVALID_TIMESTAMP",
+        `The timestamp ${createTimeMs} of record ${index} is outside ${range}.`,
+      );
+    }
+    checkTimestampIsExact(createTimeMs);
+    if (createTimeMs > latestMs) latestMs = createTimeMs;
+  }
+  return latestMs;
+}
+
+function checkTimestampIsExact(timestampMs: number): void {
+  if (Math.abs(timestampMs) <= Number.MAX_SAFE_INTEGER) return;
+  throw new BatchError("INVALID_TIMESTAMP", `The timestamp ${timestampMs} is beyond 2^53. Is it in milliseconds?`);
+}
+
+function invalid(message: string): BatchError {
+  return new BatchError("INVALID_RECORD", message);
+}
+
+function corrupt(message: string): BatchError {
+  return new BatchError("CORRUPT_MESSAGE", message);
+}

@@ -1,0 +1,137 @@
+import { InflateAllowance } from "./allowance.ts";
+import { BatchError } from "./batch-error.ts";
+import { inflate } from "./compression.ts";
+import type { BatchHeader } from "./header.ts";
+import { AT, readInt64 } from "./layout.ts";
+
+export interface RecordHeader {
+  key: string;
+  value: Buffer | null;
+}
+
+export interface RecordContent {
+  key: Buffer | null;
+  value: Buffer | null;
+  headers: RecordHeader[];
+}
+
+const NULL_LENGTH = -1;
+
+/** Steps through the records of a batch without allocating for any. Throws `BatchError` at a malformed one. */
+export class RecordCursor {
+  /** The place of the current record in the batch. */
+  index = -1;
+  offsetDelta = 0;
+  /** The time that the producer gave, whatever the batch's timestamp type. Inexact unless it is a safe integer. */
+  createTimeMs = 0;
+
+  readonly #bytes: Buffer;
+  readonly #count: number;
+  readonly #baseTimestampMs: number;
+  #at = 0;
+  #contentAt = 0;
+  #recordEnd = 0;
+
+  constructor(batch: Buffer, header: BatchHeader, allowance = new InflateAllowance()) {
+    const payload = batch.subarray(AT.records, header.sizeBytes);
+    // Compaction can leave a batch that has a codec and no payload.
+    this.#bytes = payload.length === 0 ? payload : inflate(header.codec, payload, allowance);
+    this.#count = header.recordCount;
+    this.#baseTimestampMs = readInt64(batch, AT.baseTimestamp);
+  }
+
+  /** Moves to the next record and checks all of its framing. Returns false after the last. */
+  next(): boolean {
+    const totalBytes = this.#bytes.length;
+    if (++this.index >= this.#count) {
+      if (this.#at === totalBytes) return false;
+      throw new BatchError("INVALID_RECORD", `Bytes follow the ${this.#count} records that the batch declares.`);
+    }
+    this.#recordEnd = totalBytes;
+    const recordBytes = this.#length(0);
+    this.#recordEnd = this.#at + recordBytes;
+    this.#byte(); // The record's attributes, which are unused.
+    this.createTimeMs = this.#timestamp();
+    this.offsetDelta = this.#varint();
+
+    this.#contentAt = this.#at;
+    this.#skipField(NULL_LENGTH);
+    this.#skipField(NULL_LENGTH);
+    for (let headersLeft = this.#length(0); headersLeft > 0; headersLeft--) {
+      this.#skipField(0);
+      this.#skipField(NULL_LENGTH);
+    }
+    if (this.#at !== this.#recordEnd) throw this.#malformed("has bytes after its headers");
+    return true;
+  }
+
+  /** The content of the current record, as views rather than copies. */
+  content(): RecordContent {
+    this.#at = this.#contentAt;
+    const key = this.#field();
+    const value = this.#field();
+    const headers: RecordHeader[] = [];
+    for (let headersLeft = this.#varint(); headersLeft > 0; headersLeft--) {
+      headers.push({ key: this.#slice(this.#varint()).toString(), value: this.#field() });
+    }
+    return { key, value, headers };
+  }
+
+  #field(): Buffer | null {
+    const length = this.#varint();
+    return length === NULL_LENGTH ? null : this.#slice(length);
+  }
+
+  #slice(length: number): Buffer {
+    this.#at += length;
+    return this.#bytes.subarray(this.#at - length, this.#at);
+  }
+
+  #skipField(minLength: number): void {
+    const length = this.#length(minLength);
+    if (length > 0) this.#at += length;
+  }
+
+  #length(min: number): number {
+    const length = this.#varint();
+    if (length < min || length > this.#recordEnd - this.#at) throw this.#malformed(`has the invalid length ${length}`);
+    return length;
+  }
+
+  #byte(): number {
+    if (this.#at >= this.#recordEnd) throw this.#malformed("is missing or cut short");
+    return this.#bytes[this.#at++] ?? 0;
+  }
+
+  /** A zigzag 32-bit integer. */
+  #varint(): number {
+    let byte = this.#byte();
+    let zigzag = byte & 0x7f;
+    for (let shift = 7; byte >= 0x80; shift += 7) {
+      byte = this.#byte();
+      // Java would drop the excess bits and librdkafka would keep them.
+      if (shift === 28 && byte > 0x0f) throw this.#malformed("has a varint of over 32 bits");
+      zigzag |= (byte & 0x7f) << shift;
+    }
+    return (zigzag >>> 1) ^ -(zigzag & 1);
+  }
+
+  /** A zigzag 64-bit delta, added to the base. The sign is split off first, so that all 53 bits are of use. */
+  #timestamp(): number {
+    let byte = this.#byte();
+    const isNegative = (byte & 1) === 1;
+    let magnitude = (byte & 0x7f) >> 1;
+    for (let scale = 64; byte >= 0x80; scale *= 128) {
+      if (scale > 2 ** 63) throw this.#malformed("has a varint of over 64 bits");
+      byte = this.#byte();
+      magnitude += (byte & 0x7f) * scale;
+    }
+    const deltaMs = isNegative ? -magnitude - 1 : magnitude;
+    // An inexact delta must not cancel out against the base and pass for an exact time.
+    return magnitude > Number.MAX_SAFE_INTEGER ? deltaMs : this.#baseTimestampMs + deltaMs;
+  }
+
+  #malformed(problem: string): BatchError {
+    return new BatchError("INVALID_RECORD", `Record ${this.index} of the batch ${problem}.`);
+  }
+}

@@ -1,0 +1,40 @@
+import { BatchError } from "./batch-error.ts";
+import { type RecordContent, RecordCursor } from "./cursor.ts";
+import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "./header.ts";
+import { AT, hasValidCrc, MAGIC, readInt64, readSizeBytes } from "./layout.ts";
+
+export interface KafkaRecord extends RecordContent {
+  offset: number;
+  timestampMs: number;
+}
+
+/**
+ * Decodes a run of batches, control batches included. A fetch may end in part of a batch, which is ignored; a damaged
+ * batch throws. Keys and values can be views of `bytes`.
+ */
+export function* decodeBatches(bytes: Buffer): Iterable<{ header: BatchHeader; records: KafkaRecord[] }> {
+  for (let at = 0; at + AT.magic < bytes.length; ) {
+    const end = at + readSizeBytes(bytes, at);
+    if (end > bytes.length) return;
+    const magic = bytes.readUInt8(at + AT.magic);
+    const batch = bytes.subarray(at, Math.max(at, end));
+    if (magic !== MAGIC || batch.length < BATCH_HEADER_BYTES || !hasValidCrc(batch)) {
+      const problem = magic < MAGIC ? `has message format v${magic}, and only v2 is supported` : "is corrupt";
+      throw new BatchError("CORRUPT_MESSAGE", `The batch at offset ${readInt64(bytes, at)} ${problem}.`);
+    }
+    const header = readBatchHeader(batch);
+    yield { header, records: decodeRecords(batch, header) };
+    at = end;
+  }
+}
+
+function decodeRecords(batch: Buffer, header: BatchHeader): KafkaRecord[] {
+  const records: KafkaRecord[] = [];
+  const cursor = new RecordCursor(batch, header);
+  while (cursor.next()) {
+    const { key, value, headers } = cursor.content();
+    const timestampMs = header.isLogAppendTime ? header.maxTimestampMs : cursor.createTimeMs;
+    records.push({ offset: header.baseOffset + cursor.offsetDelta, timestampMs, key, value, headers });
+  }
+  return records;
+}
