@@ -1,0 +1,45 @@
+import type { GroupRecord } from "./records.ts";
+
+/** Why the coordinator cannot serve a group just now. Clients find the coordinator again and retry. */
+export type Unavailable = "COORDINATOR_NOT_AVAILABLE" | "NOT_COORDINATOR";
+
+/** Kafka's name for an error. */
+export type GroupError =
+  | Unavailable
+  | "FENCED_INSTANCE_ID"
+  | "GROUP_ID_NOT_FOUND"
+  | "GROUP_MAX_SIZE_REACHED"
+  | "GROUP_SUBSCRIBED_TO_TOPIC"
+  | "ILLEGAL_GENERATION"
+  | "INCONSISTENT_GROUP_PROTOCOL"
+  | "INVALID_GROUP_ID"
+  | "INVALID_SESSION_TIMEOUT"
+  | "MEMBER_ID_REQUIRED"
+  | "MESSAGE_TOO_LARGE"
+  | "NON_EMPTY_GROUP"
+  | "OFFSET_METADATA_TOO_LARGE"
+  | "POLICY_VIOLATION"
+  | "REBALANCE_IN_PROGRESS"
+  | "UNKNOWN_MEMBER_ID"
+  | "UNKNOWN_TOPIC_ID"
+  | "UNKNOWN_TOPIC_OR_PARTITION";
+
+export type Status = "NONE" | GroupError;
+
+/** A change that must be durable before it takes effect. Its records are stored all together or not at all. */
+export interface Write {
+  readonly records: readonly GroupRecord[];
+  /** Runs once the records are stored. */
+  apply(): void;
+  /** Runs instead if they could not be. */
+  abandon?(error: Unavailable): void;
+}
+
+/**
+ * What a command makes of a group. The command itself changes only what a restart may forget: timers, parked requests
+ * and a rebalance under way. The reply is sent after the write. A promise parks it, while the group takes other commands.
+ */
+export interface Decision<Reply> {
+  readonly reply: Reply | Promise<Reply>;
+  readonly write?: Write | undefined;
+}

@@ -1,0 +1,26 @@
+import { KIB, MIB } from "../base/units.ts";
+
+/** In UTF-8. The rest of a table key is left for the record's type, topic id and partition. */
+export const MAX_GROUP_ID_BYTES = 768;
+/** Groups spread evenly over 16 shards, so a deployment holds about 320,000. */
+export const MAX_GROUPS_PER_SHARD = 20_000;
+/** Counts the pending members, which have been given an id and have not yet joined with it. */
+export const MAX_GROUP_MEMBERS = 10_000;
+
+export const MAX_MEMBER_PROTOCOLS = 64;
+/** What one member joins with: its names and the metadata of all its protocols. */
+export const MAX_MEMBER_BYTES = 4 * MIB;
+export const MAX_ASSIGNMENT_BYTES = 4 * MIB;
+/** Bounds what all the members of a group join with and, separately, all their assignments. */
+export const MAX_GROUP_BYTES = 64 * MIB;
+/** A longer client id or instance id is not used as the start of a member id. */
+export const MAX_MEMBER_ID_PREFIX_BYTES = 255;
+
+export const MAX_OFFSET_METADATA_BYTES = 4 * KIB;
+
+export const MIN_SESSION_TIMEOUT_MS = 6_000;
+export const MAX_SESSION_TIMEOUT_MS = 30 * 60_000;
+/** How long a member's first join may stay parked. It cannot heartbeat yet, so it has no session to expire. */
+export const NEW_MEMBER_TIMEOUT_MS = 5 * 60_000;
+/** How long a group with no members and no offsets can still be described, as between two of Kafka's expiry checks. */
+export const IDLE_GROUP_TIMEOUT_MS = 10 * 60_000;

@@ -1,0 +1,150 @@
+import { admitCommit, type MemberClaim, subscriptionTest, type TopicsOfSubscription } from "./classic/membership.ts";
+import type { KnownTopic, TopicLookup } from "./context.ts";
+import type { Decision, GroupError, Status, Write } from "./decision.ts";
+import type { Group } from "./group.ts";
+import { MAX_OFFSET_METADATA_BYTES } from "./limits.ts";
+import type { OffsetRecord, StoredOffset } from "./records.ts";
+
+/** A topic as a request names it: by id if it has one, else by name. */
+export interface TopicRef {
+  readonly name: string;
+  readonly id?: string | undefined;
+}
+
+export interface TopicPartitions<Partition> extends TopicRef {
+  readonly partitions: readonly Partition[];
+}
+
+export interface PartitionOffset {
+  readonly partition: number;
+  readonly offset: number;
+  readonly leaderEpoch: number;
+  readonly metadata: string;
+}
+
+export interface PartitionStatus {
+  readonly partition: number;
+  readonly error: Status;
+}
+
+export interface CommitRequest extends MemberClaim {
+  readonly groupId: string;
+  readonly retentionMs?: number | undefined;
+  readonly topics: readonly TopicPartitions<PartitionOffset>[];
+}
+
+export interface FetchRequest {
+  readonly groupId: string;
+  /** `null` asks for every committed offset. */
+  readonly topics: readonly TopicPartitions<number>[] | null;
+}
+
+export interface DeleteOffsetsRequest {
+  readonly groupId: string;
+  readonly topics: readonly TopicPartitions<number>[];
+  readonly topicsOfSubscription: TopicsOfSubscription;
+}
+
+export interface OffsetsOutcome<Partition> {
+  readonly error: Status;
+  readonly topics: readonly TopicPartitions<Partition>[];
+}
+
+export type CommitOutcome = readonly TopicPartitions<PartitionStatus>[];
+export type FetchOutcome = OffsetsOutcome<PartitionOffset & PartitionStatus>;
+
+export function commitOffsets(group: Group, request: CommitRequest): Decision<CommitOutcome> {
+  const { clock, topics } = group.context;
+  const isSimple = request.generation < 0;
+  const refusal = group.exists || isSimple ? admitCommit(group.membership, request) : "GROUP_ID_NOT_FOUND";
+  if (refusal) return { reply: commitRefused(topics, request, refusal) };
+
+  const stamp = { committedAtMs: clock.nowMs(), retentionMs: request.retentionMs };
+  const records: OffsetRecord[] = [];
+  const reply = judgeCommit(topics, request, (topic, { partition, offset, leaderEpoch, metadata }) => {
+    if (Buffer.byteLength(metadata) > MAX_OFFSET_METADATA_BYTES) return "OFFSET_METADATA_TOO_LARGE";
+    records.push({ type: "offset", topicId: topic.id, partition, value: { offset, leaderEpoch, metadata, ...stamp } });
+    return "NONE";
+  });
+  return { reply, write: offsetWrite(group, records) };
+}
+
+/** A partition that does not exist says so, whatever else is wrong. */
+export function commitRefused(topics: TopicLookup, request: CommitRequest, error: GroupError): CommitOutcome {
+  return judgeCommit(topics, request, () => error);
+}
+
+function judgeCommit(
+  topics: TopicLookup,
+  request: CommitRequest,
+  judge: (topic: KnownTopic, commit: PartitionOffset) => Status,
+): CommitOutcome {
+  return mapPartitions(topics, request.topics, (commit, topic, ref) => {
+    const { partition } = commit;
+    if (!topic && ref.id !== undefined) return { partition, error: "UNKNOWN_TOPIC_ID" };
+    return { partition, error: hasPartition(topic, partition) ? judge(topic, commit) : "UNKNOWN_TOPIC_OR_PARTITION" };
+  });
+}
+
+export function fetchOffsets(group: Group, request: FetchRequest): FetchOutcome {
+  const { topics } = group.context;
+  const fetched = mapPartitions(topics, request.topics ?? committedPartitions(group), (partition, topic, ref) => {
+    const { offset, leaderEpoch, metadata } = (topic && group.offsets.ofTopic(topic.id).get(partition)) ?? NO_OFFSET;
+    const error: Status = !topic && ref.id !== undefined ? "UNKNOWN_TOPIC_ID" : "NONE";
+    return { partition, offset, leaderEpoch, metadata, error };
+  });
+  return { error: "NONE", topics: fetched };
+}
+
+const NO_OFFSET: Omit<StoredOffset, "committedAtMs"> = { offset: -1, leaderEpoch: -1, metadata: "" };
+
+function committedPartitions({ offsets, context }: Group): TopicPartitions<number>[] {
+  return offsets.topicIds().flatMap((id) => {
+    const topic = context.topics.byId(id);
+    return topic ? [{ id, name: topic.name, partitions: [...offsets.ofTopic(id).keys()].sort((a, b) => a - b) }] : [];
+  });
+}
+
+export function deleteOffsets(group: Group, request: DeleteOffsetsRequest): Decision<OffsetsOutcome<PartitionStatus>> {
+  if (!group.exists) return { reply: { error: "GROUP_ID_NOT_FOUND", topics: [] } };
+  const isSubscribed = subscriptionTest(group.membership, request.topicsOfSubscription);
+  if (!isSubscribed) return { reply: { error: "NON_EMPTY_GROUP", topics: [] } };
+
+  const records: OffsetRecord[] = [];
+  const topics = mapPartitions(group.context.topics, request.topics, (partition, topic): PartitionStatus => {
+    if (!hasPartition(topic, partition)) return { partition, error: "UNKNOWN_TOPIC_OR_PARTITION" };
+    if (isSubscribed(topic.name)) return { partition, error: "GROUP_SUBSCRIBED_TO_TOPIC" };
+    records.push({ type: "offset", topicId: topic.id, partition, value: undefined });
+    return { partition, error: "NONE" };
+  });
+  return { reply: { error: "NONE", topics }, write: offsetWrite(group, records) };
+}
+
+export function forgetOffsets(group: Group, topicId: string): Write | undefined {
+  return offsetWrite(group, group.offsets.tombstones(topicId));
+}
+
+function offsetWrite(group: Group, records: readonly OffsetRecord[]): Write | undefined {
+  if (records.length === 0) return undefined;
+  return {
+    records,
+    apply() {
+      for (const record of records) group.offsets.apply(record);
+    },
+  };
+}
+
+function mapPartitions<In, Out>(
+  topics: TopicLookup,
+  asked: readonly TopicPartitions<In>[],
+  answer: (partition: In, topic: KnownTopic | undefined, ref: TopicRef) => Out,
+): TopicPartitions<Out>[] {
+  return asked.map((ref) => {
+    const topic = ref.id === undefined ? topics.byName(ref.name) : topics.byId(ref.id);
+    return { ...ref, partitions: ref.partitions.map((partition) => answer(partition, topic, ref)) };
+  });
+}
+
+function hasPartition(topic: KnownTopic | undefined, partition: number): topic is KnownTopic {
+  return topic !== undefined && partition >= 0 && partition < topic.partitionCount;
+}

@@ -1,0 +1,96 @@
+/**
+ * The stored format. A key ends in the group id, which may hold any character, and a value is JSON:
+ *
+ *     group/<group id>                           the last generation that was stable or empty
+ *     member/<slot>/<group id>                   its members, with slots counted from 0
+ *     offset/<topic id>/<partition>/<group id>   a committed offset
+ *
+ * A group that only commits offsets has no `group` record. Bytes are in base64.
+ */
+import { z } from "zod";
+import type { Change } from "../store/tables.ts";
+
+const storedGroup = z.object({
+  kind: z.literal("classic"),
+  generation: z.number(),
+  protocolType: z.string(),
+  protocolName: z.string().nullable(),
+  leaderId: z.string().nullable(),
+  /** When the group became stable or empty. */
+  sinceMs: z.number(),
+});
+
+const storedMember = z.object({
+  id: z.string(),
+  instanceId: z.string().nullable(),
+  clientId: z.string(),
+  clientHost: z.string(),
+  sessionTimeoutMs: z.number(),
+  rebalanceTimeoutMs: z.number(),
+  protocols: z.array(z.object({ name: z.string(), metadata: z.string() })),
+  assignment: z.string(),
+});
+
+const storedOffset = z.object({
+  offset: z.number(),
+  leaderEpoch: z.number(),
+  metadata: z.string(),
+  committedAtMs: z.number(),
+  /** Only where the client asked for a retention of its own. */
+  retentionMs: z.number().optional(),
+});
+
+export type StoredGroup = z.infer<typeof storedGroup>;
+export type StoredMember = z.infer<typeof storedMember>;
+export type StoredOffset = z.infer<typeof storedOffset>;
+
+export interface OffsetRecord {
+  readonly type: "offset";
+  readonly topicId: string;
+  readonly partition: number;
+  readonly value: StoredOffset | undefined;
+}
+
+/** A record without a value deletes its key. */
+export type GroupRecord =
+  | { readonly type: "group"; readonly value: StoredGroup | undefined }
+  | { readonly type: "member"; readonly slot: number; readonly value: StoredMember | undefined }
+  | OffsetRecord;
+
+export function encodeRecord(groupId: string, record: GroupRecord): Change {
+  return { key: `${prefixOf(record)}/${groupId}`, value: record.value && JSON.stringify(record.value) };
+}
+
+function prefixOf(record: GroupRecord): string {
+  switch (record.type) {
+    case "group":
+      return "group";
+    case "member":
+      return `member/${record.slot}`;
+    case "offset":
+      return `offset/${record.topicId}/${record.partition}`;
+  }
+}
+
+/** Throws on a record that it cannot read, since a group that skipped one could resume from the wrong offset. */
+export function decodeRecord(key: string, text: string): { groupId: string; record: GroupRecord } {
+  try {
+    const record = parseRecord(key.split("/", 3), JSON.parse(text));
+    return { groupId: key.slice(prefixOf(record).length + 1), record };
+  } catch (cause) {
+    throw new Error(`The group record ${JSON.stringify(key)} is damaged, or from a newer Korvet`, { cause });
+  }
+}
+
+function parseRecord([type, first = "", second]: string[], value: unknown): GroupRecord {
+  switch (type) {
+    case "group":
+      return { type, value: storedGroup.parse(value) };
+    case "member":
+      return { type, slot: Number(first), value: storedMember.parse(value) };
+    case "offset":
+      return { type, topicId: first, partition: Number(second), value: storedOffset.parse(value) };
+    default:
+      throw new Error("Unknown type of record");
+  }
+}
