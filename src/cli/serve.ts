@@ -1,0 +1,84 @@
+import { fileURLToPath } from "node:url";
+import { destination, pino, stdTimeFunctions } from "pino";
+import { messageOf } from "../base/errors.ts";
+import type { Logger } from "../base/logger.ts";
+import { UserError } from "../base/user-error.ts";
+import type { Address } from "../client/address.ts";
+import { createApp, type ServerFacts } from "../http/app.ts";
+import { listenHttp } from "../http/listener.ts";
+import { adminToken } from "./admin-token.ts";
+import { banner } from "./banner.ts";
+import { checkExposure } from "./exposure.ts";
+import { invocation } from "./invocation.ts";
+import { loadSettings } from "./load-settings.ts";
+import type { Settings } from "./settings.ts";
+import { startBroker } from "./start-broker.ts";
+import { VERSION } from "./version.ts";
+
+// Under the 30 s that Kubernetes allows before SIGKILL.
+const STOP_DEADLINE_MS = 25_000;
+
+/** Runs the server until a signal stops it or the broker cannot go on. */
+export async function serve(options: { config?: string }): Promise<void> {
+  const { settings, warnings } = await loadSettings(process.env, options.config);
+  checkExposure(settings);
+  const logger = createLogger(settings);
+  for (const warning of warnings) logger.warn({}, warning);
+
+  const signalled = stopSignal();
+  const broker = await startBroker(settings, logger);
+  try {
+    const token = await adminToken(settings);
+    const factsAt = (http: Address): ServerFacts => ({
+      version: VERSION,
+      kafka: { bound: broker.bound, advertised: broker.advertised },
+      http,
+      store: broker.storeDescription,
+      durability: settings.durability,
+    });
+    const http = await listenHttp(settings.http, (bound) =>
+      createApp({ adminToken: token.secret, facts: factsAt(bound), problems: () => broker.problems(), logger }),
+    );
+
+    const facts = factsAt(http.bound);
+    const command = invocation(fileURLToPath(new URL("main.js", import.meta.url)), process.env.PATH);
+    logger.info({ ...facts }, "Started");
+    process.stderr.write(banner(facts, token.place, command));
+
+    const reason = await Promise.race([signalled, broker.failed]);
+    exitIfStuck(logger);
+    await http.stop();
+    if (reason instanceof Error) throw brokerFailure(reason, logger);
+    logger.info({ signal: reason }, "Stopping");
+  } finally {
+    await broker.stop();
+  }
+  logger.info({}, "Stopped");
+}
+
+function createLogger(settings: Settings): Logger {
+  const formatters = { level: (level: string) => ({ level }) };
+  // Written synchronously, so that the last lines before a crash are not lost.
+  return pino(
+    { level: settings.log.level, timestamp: stdTimeFunctions.isoTime, formatters },
+    destination({ sync: true }),
+  );
+}
+
+/** Later signals are absorbed: under `npm start`, one Ctrl-C arrives twice, from the terminal and from npm. */
+function stopSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+}
+
+function exitIfStuck(logger: Logger): void {
+  setTimeout(() => {
+    logger.error({ waitedMs: STOP_DEADLINE_MS }, "The server did not stop in time, and exits as it is");
+    process.exit(1);
+  }, STOP_DEADLINE_MS).unref();
+}
+
+function brokerFailure(cause: Error, logger: Logger): UserError {
+  logger.error({ err: cause }, "The broker cannot go on");
+  if (cause instanceof UserError) return cause;
+  return new UserError(`The broker stopped: ${messageOf(cause)}`, "Put that right, then start it again.", { cause });
+}
