@@ -5,14 +5,36 @@ import { compileFunction } from "node:vm";
 import { assert } from "../base/assert.ts";
 import type { Reader } from "./reader.ts";
 import { type FieldSpec, type Fields, type InitOf, type ValueOf, type WireType, ZERO_UUID } from "./schema.ts";
+import { hasVersion, isFlexible, unknownVersion, type Versioned } from "./versions.ts";
 import type { Writer } from "./writer.ts";
 
-export interface Codec<F extends Fields> {
+interface Codec<F extends Fields> {
   read(reader: Reader): ValueOf<F>;
   write(writer: Writer, value: InitOf<F>): void;
 }
 
-export function compileCodec<F extends Fields>(name: string, fields: F, version: number, flexible: boolean): Codec<F> {
+/** The codecs of one kind of message, each compiled once. `suffix` follows the declaration's name in errors. */
+export class Codecs {
+  readonly #suffix: string;
+  readonly #byVersion = new Map<Versioned, Codec<Fields>[]>();
+
+  constructor(suffix: string) {
+    this.#suffix = suffix;
+  }
+
+  of<F extends Fields>(message: Versioned, fields: F, version: number): Codec<F> {
+    if (!hasVersion(message, version)) throw new RangeError(`The version ${unknownVersion(message, version)}`);
+    let codecs = this.#byVersion.get(message);
+    if (codecs === undefined) {
+      codecs = [];
+      this.#byVersion.set(message, codecs);
+    }
+    codecs[version] ??= compile(message.name + this.#suffix, fields, version, isFlexible(message, version));
+    return codecs[version] as Codec<F>;
+  }
+}
+
+function compile(name: string, fields: Fields, version: number, flexible: boolean): Codec<Fields> {
   const source = new CodecSource(version, flexible);
   const codec = `{ read: ${source.structReader(fields, name)}, write: ${source.structWriter(fields, name)} }`;
   const body = `"use strict";\n${source.constants.join("\n")}\nreturn ${codec};`;

@@ -2,7 +2,7 @@
 // share large payloads with the caller, who must leave those unchanged until they are sent.
 //
 // Like Kafka, the decoders ignore bytes after the last field.
-import { type Codec, compileCodec } from "./codec.ts";
+import { Codecs } from "./codec.ts";
 import { ErrorCode } from "./error-codes.ts";
 import { MAX_REQUEST_ELEMENTS, MAX_RESPONSE_ELEMENTS } from "./limits.ts";
 import { MalformedMessage } from "./malformed-message.ts";
@@ -19,6 +19,7 @@ import type {
   ResponseOf,
   ValueOf,
 } from "./schema.ts";
+import { hasVersion, isFlexible, unknownVersion } from "./versions.ts";
 import { Writer } from "./writer.ts";
 
 export interface RequestHeader {
@@ -27,6 +28,10 @@ export interface RequestHeader {
   correlationId: number;
   clientId: string | null;
 }
+
+const requestCodecs = new Codecs("Request");
+const responseCodecs = new Codecs("Response");
+const embeddedCodecs = new Codecs("");
 
 /** Reads the part of the header that is the same for every API and version, known or not. */
 export function decodeRequestHeader(frame: Buffer): RequestHeader {
@@ -47,7 +52,7 @@ export function decodeRequest<A extends Api>(api: A, version: number, frame: Buf
   reader.skip("RequestHeader.clientId", Math.max(0, reader.int16("RequestHeader.clientId")));
   reader.compact = isFlexible(api, version);
   if (reader.compact) reader.taggedFields("RequestHeader");
-  return codecOf<A["request"]>(api, "Request", api.request, version).read(reader);
+  return requestCodecs.of<A["request"]>(api, api.request, version).read(reader);
 }
 
 export function encodeResponse<A extends Api>(
@@ -60,7 +65,7 @@ export function encodeResponse<A extends Api>(
   writer.int32(correlationId);
   writer.compact = isFlexible(api, version);
   if (hasResponseHeaderTags(api, version)) writer.varint(0);
-  codecOf<A["response"]>(api, "Response", api.response, version).write(writer, body);
+  responseCodecs.of<A["response"]>(api, api.response, version).write(writer, body);
   return writer.toFrame();
 }
 
@@ -77,7 +82,7 @@ export function encodeRequest<A extends Api>(
   writer.string(clientId, "RequestHeader.clientId");
   writer.compact = isFlexible(api, version);
   if (writer.compact) writer.varint(0);
-  codecOf<A["request"]>(api, "Request", api.request, version).write(writer, body);
+  requestCodecs.of<A["request"]>(api, api.request, version).write(writer, body);
   return writer.toFrame();
 }
 
@@ -88,7 +93,7 @@ export function decodeResponse<A extends Api>(api: A, version: number, frame: Bu
   reader.skip("ResponseHeader.correlationId", 4);
   reader.compact = isFlexible(api, sentVersion);
   if (hasResponseHeaderTags(api, sentVersion)) reader.taggedFields("ResponseHeader");
-  return codecOf<A["response"]>(api, "Response", api.response, sentVersion).read(reader);
+  return responseCodecs.of<A["response"]>(api, api.response, sentVersion).read(reader);
 }
 
 /** A version newer than the declaration is read as the newest declared, since later versions only add at the end. */
@@ -98,46 +103,21 @@ export function decodeEmbedded<F extends Fields>(message: Embedded<F>, bytes: Bu
   const version = Math.min(reader.int16(field), message.maxVersion);
   if (!hasVersion(message, version)) throw new MalformedMessage(field, unknownVersion(message, version));
   reader.compact = isFlexible(message, version);
-  return codecOf(message, "", message.fields, version).read(reader);
+  return embeddedCodecs.of(message, message.fields, version).read(reader);
 }
 
 export function encodeEmbedded<F extends Fields>(message: Embedded<F>, version: number, body: InitOf<F>): Buffer {
   const writer = new Writer();
   writer.int16(version);
   writer.compact = isFlexible(message, version);
-  codecOf(message, "", message.fields, version).write(writer, body);
+  embeddedCodecs.of(message, message.fields, version).write(writer, body);
   return writer.toBuffer();
-}
-
-const codecsByVersion = new Map<Fields, Codec<Fields>[]>();
-
-function codecOf<F extends Fields>(message: Api | Embedded, suffix: string, fields: F, version: number): Codec<F> {
-  if (!hasVersion(message, version)) throw new RangeError(`The version ${unknownVersion(message, version)}`);
-  let codecs = codecsByVersion.get(fields);
-  if (codecs === undefined) {
-    codecs = [];
-    codecsByVersion.set(fields, codecs);
-  }
-  codecs[version] ??= compileCodec<Fields>(message.name + suffix, fields, version, isFlexible(message, version));
-  return codecs[version] as Codec<F>;
 }
 
 function frameWriter(): Writer {
   const writer = new Writer();
   writer.int32(0); // The size, once it is known.
   return writer;
-}
-
-function hasVersion(message: Api | Embedded, version: number): boolean {
-  return message.minVersion <= version && version <= message.maxVersion;
-}
-
-function unknownVersion({ name, minVersion, maxVersion }: Api | Embedded, version: number): string {
-  return `is ${version}, but ${name} has versions ${minVersion} to ${maxVersion}`;
-}
-
-function isFlexible(message: Api | Embedded, version: number): boolean {
-  return message.flexibleSince !== undefined && version >= message.flexibleSince;
 }
 
 // KIP-511: a client must be able to read an ApiVersions response before it knows which versions the broker has. So its

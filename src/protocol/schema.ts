@@ -1,5 +1,6 @@
 // The language of the declarations in messages/. A declaration lists its fields in wire order, for all versions at
 // once. It is plain data: codec.ts turns it into code.
+import type { Versioned } from "./versions.ts";
 
 /** Kafka's "no topic id". A uuid is written as Kafka prints it: 22 characters of base64url. */
 export const ZERO_UUID = "AAAAAAAAAAAAAAAAAAAAAA";
@@ -97,14 +98,6 @@ export function array<Value, Init>(item: Field<Value, Init>): Field<Value[], rea
 export function array<F extends Fields>(fields: F): Field<ValueOf<F>[], readonly InitOf<F>[]>;
 export function array(item: Field | Fields): Field {
   return field({ kind: "array", item: (item instanceof Field ? item : struct(item)).spec.type });
-}
-
-interface Versioned {
-  readonly name: string;
-  readonly minVersion: number;
-  readonly maxVersion: number;
-  /** The first version with compact lengths and tagged fields (KIP-482), if any has them. */
-  readonly flexibleSince?: number;
 }
 
 export interface Api<Request extends Fields = Fields, Response extends Fields = Fields> extends Versioned {

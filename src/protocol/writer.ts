@@ -40,7 +40,7 @@ export class Writer {
 
   int64(value: number): void {
     const isTooLarge = value >= 2 ** 63;
-    const clamped = Math.max(value, -(2 ** 63));
+    const clamped = Math.max(Math.trunc(value), -(2 ** 63));
     this.int32(isTooLarge ? 0x7fff_ffff : Math.floor(clamped / 2 ** 32));
     this.int32(isTooLarge ? -1 : clamped | 0);
   }
