@@ -15,3 +15,20 @@ export function onFirstUse<T>(load: (require: NodeJS.Require) => T): () => T {
   let loaded: T | undefined;
   return () => (loaded ??= load(createRequire(import.meta.url)));
 }
+
+/** Real producers fill blocks of 1 KiB at the least. */
+const MIN_MEAN_BLOCK_BYTES = 512;
+const FREE_BLOCKS = 64;
+
+/** Adds up the blocks of a payload. A flood of tiny ones is refused, since each costs far more than its bytes. */
+export class BlockCounter {
+  plainBytes = 0;
+  #count = 0;
+
+  add(plainBytes: number): void {
+    // Some decoders take an empty block for the end of the payload.
+    if (plainBytes === 0) throw new Error("a block is empty");
+    this.plainBytes += plainBytes;
+    if (++this.#count > FREE_BLOCKS + this.plainBytes / MIN_MEAN_BLOCK_BYTES) throw new Error("its blocks are tiny");
+  }
+}

@@ -1,6 +1,6 @@
 // One gzip member (RFC 1952). zlib's gunzip would also take further members, which librdkafka does not read, and
 // trailing bytes; so the wrapper is read here and zlib gets the deflate stream alone.
-import { gzipSync, inflateRawSync } from "node:zlib";
+import { constants, gzipSync, inflateRawSync } from "node:zlib";
 import { crc32 } from "@node-rs/crc32";
 import { codeOf } from "../../base/errors.ts";
 import type { Compressor } from "./compressor.ts";
@@ -55,8 +55,14 @@ interface Inflated {
 }
 
 function inflateAtMost(deflated: Buffer, maxBytes: number): Inflated {
+  // One chunk with room to spare is never copied, and goes back to the system in one piece.
+  const chunkSize = maxBytes + constants.Z_MIN_CHUNK;
   try {
-    return inflateRawSync(deflated, { info: true, maxOutputLength: Math.max(maxBytes, 1) }) as unknown as Inflated;
+    return inflateRawSync(deflated, {
+      info: true,
+      chunkSize,
+      maxOutputLength: Math.max(maxBytes, 1),
+    }) as unknown as Inflated;
   } catch (cause) {
     throw codeOf(cause) === "ERR_BUFFER_TOO_LARGE" ? new Error(WRONG_SIZE, { cause }) : cause;
   }

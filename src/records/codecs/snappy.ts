@@ -2,16 +2,13 @@
 // block. Each reads both.
 import type * as Snappy from "snappy";
 import { KIB } from "../../base/units.ts";
-import { type Compressor, onFirstUse } from "./compressor.ts";
+import { BlockCounter, type Compressor, onFirstUse } from "./compressor.ts";
 
 const library = onFirstUse((require) => require("snappy") as typeof Snappy);
 
 /** Magic, version 1, oldest compatible version 1. kafka-python takes any other version for a raw block. */
 const XERIAL_HEADER = Buffer.from("\x82SNAPPY\0\0\0\0\x01\0\0\0\x01", "latin1");
 const XERIAL_BLOCK_BYTES = 32 * KIB;
-/** Each block costs a native call. snappy-java fills blocks of at least 1 KiB. */
-const MIN_MEAN_BLOCK_BYTES = 512;
-const FREE_BLOCKS = 16;
 /** The densest element copies 64 bytes in 3. */
 const MAX_RATIO = 22;
 const MAX_VARINT_BYTES = 5;
@@ -33,14 +30,13 @@ export const snappy: Compressor = {
       allowance.spend(claimedBytes(payload));
       return inflateBlock(payload);
     }
-    let plainBytes = 0;
-    let blockCount = 0;
-    for (const block of xerialBlocks(payload)) {
-      plainBytes += claimedBytes(block);
-      if (++blockCount > FREE_BLOCKS + plainBytes / MIN_MEAN_BLOCK_BYTES) throw new Error("its blocks are too small");
-    }
-    allowance.spend(plainBytes);
-    return Buffer.concat(Array.from(xerialBlocks(payload), inflateBlock));
+    const counter = new BlockCounter();
+    for (const block of xerialBlocks(payload)) counter.add(claimedBytes(block));
+    allowance.spend(counter.plainBytes);
+    const plain = Buffer.allocUnsafe(counter.plainBytes);
+    let at = 0;
+    for (const block of xerialBlocks(payload)) at += inflateBlock(block).copy(plain, at);
+    return plain;
   },
 };
 
@@ -67,5 +63,6 @@ function claimedBytes(block: Buffer): number {
 }
 
 function inflateBlock(block: Buffer): Buffer {
-  return library().uncompressSync(block, { asBuffer: true }) as Buffer;
+  // Without the copy, every output stays allocated until the event loop turns.
+  return library().uncompressSync(block, { asBuffer: true, copyOutputData: true }) as Buffer;
 }
