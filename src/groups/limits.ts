@@ -7,6 +7,7 @@ export const MAX_GROUPS_PER_SHARD = 20_000;
 /** Counts the pending members, which have been given an id and have not yet joined with it. */
 export const MAX_GROUP_MEMBERS = 10_000;
 
+export const MAX_PROTOCOL_TYPE_BYTES = 255;
 export const MAX_MEMBER_PROTOCOLS = 64;
 /** What one member joins with: its names and the metadata of all its protocols. */
 export const MAX_MEMBER_BYTES = 4 * MIB;

@@ -88,7 +88,8 @@ function judgeCommit(
 
 export function fetchOffsets(group: Group, request: FetchRequest): FetchOutcome {
   const { topics } = group.context;
-  const fetched = mapPartitions(topics, request.topics ?? committedPartitions(group), (partition, topic, ref) => {
+  const asked = request.topics ? withoutRepeats(request.topics) : committedPartitions(group);
+  const fetched = mapPartitions(topics, asked, (partition, topic, ref) => {
     const { offset, leaderEpoch, metadata } = (topic && group.offsets.ofTopic(topic.id).get(partition)) ?? NO_OFFSET;
     const error: Status = !topic && ref.id !== undefined ? "UNKNOWN_TOPIC_ID" : "NONE";
     return { partition, offset, leaderEpoch, metadata, error };
@@ -97,6 +98,17 @@ export function fetchOffsets(group: Group, request: FetchRequest): FetchOutcome 
 }
 
 const NO_OFFSET: Omit<StoredOffset, "committedAtMs"> = { offset: -1, leaderEpoch: -1, metadata: "" };
+
+// Four bytes of request can fetch four thousand of metadata, so each partition is answered once.
+function withoutRepeats(topics: readonly TopicPartitions<number>[]): TopicPartitions<number>[] {
+  const merged = new Map<string, { ref: TopicRef; partitions: Set<number> }>();
+  for (const { partitions, ...ref } of topics) {
+    const topic = merged.get(ref.id ?? ref.name) ?? { ref, partitions: new Set() };
+    for (const partition of partitions) topic.partitions.add(partition);
+    merged.set(ref.id ?? ref.name, topic);
+  }
+  return [...merged.values()].map(({ ref, partitions }) => ({ ...ref, partitions: [...partitions] }));
+}
 
 function committedPartitions({ offsets, context }: Group): TopicPartitions<number>[] {
   return offsets.topicIds().flatMap((id) => {

@@ -6,6 +6,7 @@ import {
   MAX_MEMBER_BYTES,
   MAX_MEMBER_ID_PREFIX_BYTES,
   MAX_MEMBER_PROTOCOLS,
+  MAX_PROTOCOL_TYPE_BYTES,
   MAX_SESSION_TIMEOUT_MS,
   MIN_SESSION_TIMEOUT_MS,
   NEW_MEMBER_TIMEOUT_MS,
@@ -33,6 +34,7 @@ export function checkJoin(request: JoinRequest): GroupError | undefined {
   const { sessionTimeoutMs, protocols } = request;
   if (sessionTimeoutMs < MIN_SESSION_TIMEOUT_MS || sessionTimeoutMs > MAX_SESSION_TIMEOUT_MS)
     return "INVALID_SESSION_TIMEOUT";
+  if (Buffer.byteLength(request.protocolType) > MAX_PROTOCOL_TYPE_BYTES) return "MESSAGE_TOO_LARGE";
   if (protocols.length > MAX_MEMBER_PROTOCOLS || bytesOf(request) > MAX_MEMBER_BYTES) return "MESSAGE_TOO_LARGE";
   return undefined;
 }

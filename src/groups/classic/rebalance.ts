@@ -85,6 +85,7 @@ export function endJoinPhase(group: ClassicGroup): Write | undefined {
 
 /** Removes the members that joined and never synced, even if they go on heartbeating. */
 export function expireUnsynced(group: ClassicGroup): Write | undefined {
+  if (group.unsyncedIds.size === 0) return undefined;
   for (const memberId of group.unsyncedIds) group.remove(present(group.members.get(memberId), "an unsynced member"));
   return rebalance(group, "a member did not sync in time");
 }
