@@ -4,7 +4,7 @@ import { type ProxiedConnection, TcpProxy } from "../../../support/tcp-proxy.ts"
 import { startTarget, type Target } from "../../tools/targets.ts";
 import type { Rig } from "../rig.ts";
 import { entries, numbered } from "../rows.ts";
-import { PATIENTLY, range, Topic } from "../topic.ts";
+import { range, Topic } from "../topic.ts";
 
 // Found in the bytes of a Produce request or a Fetch reply that carries the test's records.
 const MARK = "marked-record-";
