@@ -1,6 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { anyBatch, anyDamage, check, damaged, edited, withPayload } from "../../test/support/batches.ts";
+import {
+  anyBatch,
+  anyDamage,
+  batchWithFarMatches,
+  check,
+  damaged,
+  edited,
+  withPayload,
+} from "../../test/support/batches.ts";
 import { checkBatch, InflateAllowance } from "./check.ts";
 import { decodeBatches } from "./decode.ts";
 import { encodeBatch } from "./encode.ts";
@@ -95,4 +103,11 @@ describe.each(CODECS)("in %s", (codec) => {
 
 test("arbitrary bytes are refused", () => {
   fc.assert(fc.property(fc.uint8Array({ maxLength: 200 }), (bytes) => check(Buffer.from(bytes)).kind === "invalid"));
+});
+
+test("widens a zstd window to cover the records", () => {
+  const batch = batchWithFarMatches();
+  const twoMibWindow = edited(batch, (copy) => copy.writeUInt8(11 << 3, AT.records + 5));
+  expect(check(batch).kind).toBe("valid");
+  expect(batch.equals(twoMibWindow)).toBe(true);
 });

@@ -1,6 +1,7 @@
 // What a producer may append. Each refusal carries the error that Kafka gives for the same fault.
 import type { InflateAllowance } from "./allowance.ts";
 import { BatchError, type BatchErrorName } from "./batch-error.ts";
+import { widenWindows } from "./codecs/zstd.ts";
 import { RecordCursor } from "./cursor.ts";
 import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "./header.ts";
 import {
@@ -11,6 +12,7 @@ import {
   PREFIX_BYTES,
   readInt64,
   readSizeBytes,
+  writeCrc,
   writeMaxTimestamp,
 } from "./layout.ts";
 
@@ -38,7 +40,9 @@ export function checkBatch(bytes: Buffer, rules: TimestampRules, allowance: Infl
     const header = readBatchHeader(bytes);
     checkHeader(header);
     checkTimestampIsExact(readInt64(bytes, AT.baseTimestamp));
-    const maxTimestampMs = checkRecords(new RecordCursor(bytes, header, allowance), rules);
+    const cursor = new RecordCursor(bytes, header, allowance);
+    const maxTimestampMs = checkRecords(cursor, rules);
+    if (header.codec === "zstd" && widenWindows(bytes.subarray(AT.records), cursor.plainBytes)) writeCrc(bytes);
     if (header.maxTimestampMs === maxTimestampMs && !header.isLogAppendTime) return { kind: "valid", header };
     writeMaxTimestamp(bytes, "CreateTime", maxTimestampMs);
     return { kind: "valid", header: readBatchHeader(bytes) };

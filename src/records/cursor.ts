@@ -40,6 +40,11 @@ export class RecordCursor {
     this.#baseTimestampMs = readInt64(batch, AT.baseTimestamp);
   }
 
+  /** The size of all the records, decompressed. */
+  get plainBytes(): number {
+    return this.#bytes.length;
+  }
+
   /** Moves to the next record and checks all of its framing. Returns false after the last. */
   next(): boolean {
     const totalBytes = this.#bytes.length;

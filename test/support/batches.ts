@@ -1,4 +1,5 @@
 // Record batches for tests: arbitrary ones, and ways to damage them that get past the CRC.
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { checkBatch, InflateAllowance } from "../../src/records/check.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
@@ -50,6 +51,15 @@ export function withPayload(batch: Buffer, payload: Buffer, codec?: Codec) {
   return edited(Buffer.concat([batch.subarray(0, AT.records), payload]), (copy) => {
     if (codec) copy.writeUInt16BE(CODECS.indexOf(codec), AT.attributes);
   });
+}
+
+/** A zstd batch of one record, whose matches reach 900 kB back through a window of 128 KiB. */
+export function batchWithFarMatches() {
+  const noise = createHash("shake128", { outputLength: 900_000 }).digest();
+  const batch = encodeBatch([{ timestampMs: 1, value: Buffer.concat([noise, noise]) }], { codec: "zstd" });
+  const frame = batch.subarray(AT.records);
+  // The flags and the four bytes of content size give way to no flags and a window.
+  return withPayload(batch, Buffer.concat([frame.subarray(0, 4), Buffer.from([0, 7 << 3]), frame.subarray(9)]));
 }
 
 /** Checks a batch on its own, with any timestamp allowed. */
