@@ -1,0 +1,131 @@
+import { isIP } from "node:net";
+import { createClient, ErrorReply, RESP_TYPES } from "@redis/client";
+import type { CancelTimer, Clock } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import { StoreError, type StoreFailure } from "../store-error.ts";
+import type { Address } from "./address.ts";
+
+export type Command = readonly (string | Buffer)[];
+
+const CONNECT_SECONDS = 4;
+const SILENCE_SECONDS = 10;
+const AS_BUFFERS = { typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } };
+
+/** One socket to Redis. It never reconnects or resends, and closes itself when replies stop coming. */
+export class Connection {
+  readonly #address: Address;
+  readonly #clock: Clock;
+  readonly #client: ReturnType<typeof newClient>;
+  readonly #abort = new AbortController();
+  readonly #onClose: (reason: Error) => void;
+  #closedBy: Error | undefined;
+  #pending = 0;
+  #silentSeconds = 0;
+  #cancelWatch: CancelTimer | undefined;
+
+  constructor(address: Address, clock: Clock, onClose: (reason: Error) => void) {
+    this.#address = address;
+    this.#clock = clock;
+    this.#onClose = onClose;
+    this.#client = newClient(address, this.#abort.signal);
+    this.#client.on("error", (error: Error) => this.close(error));
+  }
+
+  /** How many commands await a reply. */
+  get pending(): number {
+    return this.#pending;
+  }
+
+  /** Connects, logs in, and returns the reply to INFO. */
+  async open(): Promise<string> {
+    const { username, password, database } = this.#address;
+    const cancel = this.#clock.after(CONNECT_SECONDS * 1000, () => this.close(silence(CONNECT_SECONDS)));
+    try {
+      await this.#call("unavailable", () => this.#client.connect());
+      if (username || password) await this.read(["AUTH", ...(username ? [username] : []), password]);
+      if (database !== 0) await this.read(["SELECT", String(database)]);
+      return await this.read<string>(["INFO"]);
+    } finally {
+      cancel();
+    }
+  }
+
+  read<Reply>(command: Command): Promise<Reply> {
+    return this.#call("unavailable", () => this.#client.sendCommand<Reply>(command));
+  }
+
+  /** As `read`, with Buffers in place of strings. */
+  readBytes<Reply>(command: Command): Promise<Reply> {
+    return this.#call("unavailable", () => this.#client.sendCommand<Reply>(command, AS_BUFFERS));
+  }
+
+  write<Reply>(command: Command): Promise<Reply> {
+    return this.#call("unknown", () => this.#client.sendCommand<Reply>(command));
+  }
+
+  close(reason: Error): void {
+    if (this.#closedBy) return;
+    this.#closedBy = reason;
+    this.#cancelWatch?.();
+    if (this.#client.isOpen) this.#client.destroy();
+    this.#abort.abort();
+    this.#onClose(reason);
+  }
+
+  async #call<Reply>(inDoubt: StoreFailure, send: () => Promise<Reply>): Promise<Reply> {
+    if (this.#closedBy) throw this.#lost("unavailable", this.#closedBy);
+    this.#pending++;
+    this.#cancelWatch ??= this.#watch();
+    try {
+      return await send();
+    } catch (error) {
+      if (!(error instanceof ErrorReply)) throw this.#lost(inDoubt, this.#closedBy ?? error);
+      throw new StoreError(failureOf(error.message, inDoubt), `Redis answered: ${error.message}`, { cause: error });
+    } finally {
+      this.#pending--;
+      this.#silentSeconds = 0;
+    }
+  }
+
+  // Counts ticks rather than time, so that a pause of this process is not taken for Redis's silence.
+  #watch(): CancelTimer {
+    return this.#clock.after(1000, () => {
+      if (this.#pending === 0) this.#cancelWatch = undefined;
+      else if (++this.#silentSeconds < SILENCE_SECONDS) this.#cancelWatch = this.#watch();
+      else this.close(silence(SILENCE_SECONDS));
+    });
+  }
+
+  #lost(failure: StoreFailure, cause: unknown): StoreError {
+    return new StoreError(failure, `No reply from Redis at ${this.#address.shown}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The error reply behind a failed call, if Redis gave one. */
+export function replyOf(error: unknown): string | undefined {
+  return error instanceof StoreError && error.cause instanceof ErrorReply ? error.cause.message : undefined;
+}
+
+function failureOf(reply: string, inDoubt: StoreFailure): StoreFailure {
+  if (reply.startsWith("WRONGTYPE")) return "damaged";
+  // Redis does not undo what a script wrote before it failed.
+  if (reply.includes("user_script") || reply.includes(" script: ")) return inDoubt;
+  return reply.startsWith("OOM") ? "full" : "unavailable";
+}
+
+function silence(seconds: number): Error {
+  return new Error(`it was silent for ${seconds} s`);
+}
+
+// oxlint-disable-next-line typescript/explicit-function-return-type -- The client's type follows from its options.
+function newClient({ host, port, tls, ca }: Address, signal: AbortSignal) {
+  const socket = { host, port, signal, reconnectStrategy: false as const };
+  return createClient({
+    RESP: 2,
+    socket: tls ? { ...socket, tls, ca, servername: isIP(host) ? undefined : host } : socket,
+    disableOfflineQueue: true,
+    disableClientInfo: true,
+    maintNotifications: "disabled",
+    commandOptions: { timeout: undefined },
+  });
+}

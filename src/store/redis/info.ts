@@ -1,0 +1,21 @@
+import type { Connection } from "./connection.ts";
+
+/** The fields of an INFO reply. */
+export type Info = Readonly<Record<string, string | undefined>>;
+
+export function parseInfo(reply: string): Info {
+  return Object.fromEntries(Array.from(reply.matchAll(/^(\w+):(.*)$/gm), ([, name, value]) => [name, value]));
+}
+
+export async function readInfo(connection: Connection, ...sections: string[]): Promise<Info> {
+  return parseInfo(await connection.read<string>(["INFO", ...sections]));
+}
+
+export function isRewriting(info: Info): boolean {
+  return info.aof_rewrite_in_progress === "1" || info.aof_rewrite_scheduled === "1";
+}
+
+/** Pairs up a reply of names and values in turn, as from HGETALL. */
+export function pairsOf<T>(reply: readonly T[]): [T, T][] {
+  return Array.from({ length: reply.length / 2 }, (_, index) => [reply[2 * index] as T, reply[2 * index + 1] as T]);
+}

@@ -1,0 +1,61 @@
+import type { Claim } from "../ownership.ts";
+import type { SegmentLog } from "../segments.ts";
+import { StoreError } from "../store-error.ts";
+import { addToBlocks } from "./blocks.ts";
+import { SEAL } from "./entries.ts";
+import { pairsOf } from "./info.ts";
+import { randomId } from "./keys.ts";
+import type { Link } from "./link.ts";
+import { RedisLog } from "./log.ts";
+import { parseLogRecord, type Segment, streamIdsOf } from "./log-record.ts";
+import { claim, untilUnchanged } from "./ownership.ts";
+import { scripts } from "./scripts.ts";
+
+export async function createLog(link: Link, name: string): Promise<void> {
+  const keys = link.keys.log(name);
+  const streamId = randomId();
+  await link.onRecords("write", scripts.createLog([keys.record, keys.streams, keys.stream(streamId)], [streamId]));
+}
+
+export function claimLog(link: Link, name: string): Promise<Claim<SegmentLog>> {
+  const keys = link.keys.log(name);
+  return claim<SegmentLog>(link, keys.record, async (ownership, args) => {
+    const streamId = await link.onRecords<string | null>("read", ["HGET", keys.record, "open"]);
+    if (streamId === null) throw new StoreError("damaged", `The log ${keys.record} is missing.`);
+    const stream = keys.stream(streamId);
+    const command = scripts.claimLog([keys.record, stream], [...args, streamId, SEAL]);
+    const reply = await link.onRecords<string[] | "changed" | "missing">("write", command);
+    if (reply === "changed") return reply;
+    if (reply === "missing") throw new StoreError("damaged", `The stream ${stream} is missing.`);
+    const record = parseLogRecord(keys.record, reply);
+    await measure(link, stream, record.open);
+    return new RedisLog(link, keys, ownership, record);
+  });
+}
+
+/** Fills in the blocks of a frozen segment, which only its last owner knew. */
+async function measure(link: Link, stream: string, { baseOffset, endOffset, blocks }: Segment): Promise<void> {
+  for (let offset = baseOffset; offset < endOffset; ) {
+    const sizes = await link.session.reads.read<(string | number)[]>(scripts.measure([stream], [offset]));
+    if (sizes.length === 0) return;
+    for (const [entryEnd, bytes] of pairsOf(sizes.map(Number))) {
+      addToBlocks(blocks, entryEnd, bytes);
+      offset = entryEnd;
+    }
+  }
+}
+
+export async function deleteLog(link: Link, name: string): Promise<void> {
+  const keys = link.keys.log(name);
+  const readOrNothing = (command: string, key: string): Promise<string[]> =>
+    link.onRecords<string[]>("read", [command, key]).catch((error: unknown) => {
+      if (error instanceof StoreError && error.failure === "damaged") return [];
+      throw error;
+    });
+  await untilUnchanged(keys.record, async () => {
+    const fields = new Map(pairsOf(await readOrNothing("HGETALL", keys.record)));
+    const streamIds = new Set([...streamIdsOf(fields), ...(await readOrNothing("SMEMBERS", keys.streams))]);
+    const all = [keys.record, keys.streams, ...Array.from(streamIds, (id) => keys.stream(id))];
+    return link.onRecords<"done" | "changed">("write", scripts.deleteLog(all, [fields.get("open") ?? ""]));
+  });
+}

@@ -1,0 +1,148 @@
+import { assert } from "../../base/assert.ts";
+import { partitionPoint } from "../../base/search.ts";
+import type { Entry, SealedSegment, SegmentLog } from "../segments.ts";
+import { StoreError } from "../store-error.ts";
+import { addToBlocks, readLimit } from "./blocks.ts";
+import { replyOf } from "./connection.ts";
+import { fieldsOf, SEAL, type StreamEntry, soundEntries } from "./entries.ts";
+import { type LogKeys, randomId } from "./keys.ts";
+import type { Link } from "./link.ts";
+import { type LogRecord, type Sealed, type Segment, segmentField, segmentValue } from "./log-record.ts";
+import type { Ownership } from "./ownership.ts";
+import { scripts } from "./scripts.ts";
+
+/** A claimed log, each of whose segments is a stream. */
+export class RedisLog implements SegmentLog {
+  readonly epoch: number;
+  startOffset: number;
+  snapshot: string | undefined;
+  readonly #link: Link;
+  readonly #keys: LogKeys;
+  readonly #ownership: Ownership;
+  #sealed: readonly Sealed[];
+  #open: Segment;
+  #isFrozen = true;
+  #lastTrim: Promise<unknown> = Promise.resolve();
+
+  constructor(link: Link, keys: LogKeys, ownership: Ownership, record: LogRecord) {
+    this.#link = link;
+    this.#keys = keys;
+    this.#ownership = ownership;
+    this.epoch = record.epoch;
+    this.startOffset = record.startOffset;
+    this.snapshot = record.snapshot;
+    this.#sealed = record.sealed;
+    this.#open = record.open;
+  }
+
+  get sealed(): readonly SealedSegment[] {
+    return this.#sealed;
+  }
+
+  get openOffset(): number {
+    return this.#open.baseOffset;
+  }
+
+  get endOffset(): number {
+    return this.#open.endOffset;
+  }
+
+  confirm(): Promise<void> {
+    return this.#ownership.confirm();
+  }
+
+  async append(entries: readonly Entry[]): Promise<void> {
+    assert(!this.#isFrozen, "a claimed log is rolled before it takes appends");
+    if (entries.length === 0) return;
+    let { endOffset } = this;
+    let bytes = 0;
+    for (const entry of entries) {
+      assert(entry.baseOffset === endOffset && entry.endOffset > endOffset, "entries continue the log");
+      endOffset = entry.endOffset;
+      bytes += entry.bytes.length;
+    }
+    const command = ["XADD", this.#keyOf(this.#open), "NOMKSTREAM", `${endOffset}-0`, ...fieldsOf(entries)];
+    const id = await this.#ownership.write(() =>
+      this.#link.append<string | null>(command, bytes).catch((error: unknown) => {
+        if (replyOf(error)?.includes("equal or smaller")) return "fenced";
+        throw error;
+      }),
+    );
+    if (id === null) throw await this.#damage(`The stream ${this.#keyOf(this.#open)} is missing.`);
+    addToBlocks(this.#open.blocks, endOffset, bytes);
+    this.#open = { ...this.#open, endOffset };
+  }
+
+  async read(offset: number, maxBytes: number): Promise<Entry[]> {
+    this.#ownership.require();
+    assert(offset < this.endOffset, "a read starts below the end");
+    const segment = this.#segmentAt(offset);
+    if (!segment) return [];
+    // Blocks hold only what was acknowledged, so an append in flight lies past the limit.
+    const limit = readLimit(segment, offset, maxBytes) ?? segment.endOffset;
+    const command = ["XRANGE", this.#keyOf(segment), `${offset + 1}-0`, `${limit}-0`];
+    const entries = soundEntries(await this.#link.session.reads.readBytes<StreamEntry[]>(command), offset, maxBytes);
+    if (entries.length > 0) return entries;
+
+    await this.#lastTrim;
+    if (!this.#segmentAt(offset)) return [];
+    throw await this.#damage(`Offset ${offset} in ${this.#keyOf(segment)} is missing or fails its checksum.`);
+  }
+
+  async roll(summary: string, snapshot: string): Promise<void> {
+    const { endOffset } = this;
+    const sealed = endOffset > this.openOffset ? [{ ...this.#open, summary }] : [];
+    const next = { streamId: randomId(), baseOffset: endOffset, endOffset, blocks: [] };
+    const command = scripts.roll(
+      [this.#keys.record, this.#keys.streams, this.#keyOf(this.#open), this.#keyOf(next)],
+      [this.#ownership.claimId, next.streamId, endOffset, snapshot, SEAL].concat(
+        sealed.flatMap((segment) => [segmentField(segment), segmentValue(segment)]),
+      ),
+    );
+    const outcome = await this.#ownership.write(() => this.#link.onRecords<"done" | "missing">("write", command));
+    if (outcome === "missing") throw new StoreError("damaged", `The stream ${this.#keyOf(this.#open)} is missing.`);
+    this.#sealed = [...this.#sealed, ...sealed];
+    this.#open = next;
+    this.snapshot = snapshot;
+    this.#isFrozen = false;
+  }
+
+  trim(startOffset: number): Promise<void> {
+    const trimming = this.#trim(Math.max(this.startOffset, Math.min(startOffset, this.endOffset)));
+    this.#lastTrim = trimming.catch(() => {});
+    return trimming;
+  }
+
+  async #trim(startOffset: number): Promise<void> {
+    const dropped = this.#sealed.filter(({ endOffset }) => endOffset <= startOffset);
+    if (startOffset === this.startOffset && dropped.length === 0) return;
+    const command = scripts.trim(
+      [this.#keys.record, this.#keys.streams, ...dropped.map((segment) => this.#keyOf(segment))],
+      [
+        this.#ownership.claimId,
+        startOffset,
+        ...dropped.flatMap((segment) => [segmentField(segment), segment.streamId]),
+      ],
+    );
+    await this.#ownership.write(() => this.#link.onRecords("write", command));
+    this.startOffset = startOffset;
+    this.#sealed = this.#sealed.slice(dropped.length);
+  }
+
+  /** The segment that holds `offset`, unless it has been dropped. */
+  #segmentAt(offset: number): Segment | undefined {
+    if (offset >= this.openOffset) return this.#open;
+    const index = partitionPoint(this.#sealed, ({ baseOffset }) => baseOffset <= offset) - 1;
+    return this.#sealed[index];
+  }
+
+  #keyOf({ streamId }: Segment): string {
+    return this.#keys.stream(streamId);
+  }
+
+  /** Data that is gone is damage only while the log is ours: a later owner may have dropped it. */
+  async #damage(message: string): Promise<StoreError> {
+    await this.confirm();
+    return new StoreError("damaged", message);
+  }
+}

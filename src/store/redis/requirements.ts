@@ -1,0 +1,76 @@
+// What Korvet needs of a Redis server, each with its fix. Nothing here changes the server's settings.
+import { UserError } from "../../base/user-error.ts";
+import type { Durability } from "../store.ts";
+import { type Connection, replyOf } from "./connection.ts";
+import { type Info, pairsOf } from "./info.ts";
+
+const OR_RELAX = "Or set KORVET_DURABILITY=relaxed, and accept that a crash can lose acknowledged writes.";
+
+export type Config = ReadonlyMap<string, string>;
+
+/** Throws unless Korvet can use this kind of server at all. */
+export function requireUsable(info: Info): void {
+  if (!(Number.parseInt(info.redis_version ?? "", 10) >= 7)) {
+    throw new UserError(`Redis ${info.redis_version} is too old.`, "Use Redis or Valkey 7.0 or newer.");
+  }
+  const mode = info.redis_mode ?? info.server_mode;
+  if (mode === "cluster" || mode === "sentinel") {
+    throw new UserError(
+      `This Redis is a ${mode} node, which Korvet does not support.`,
+      "Point KORVET_REDIS_URI at a standalone primary.",
+    );
+  }
+  if (info.role !== "master") {
+    throw new UserError(
+      "This Redis is a replica.",
+      `Point KORVET_REDIS_URI at its primary, ${info.master_host}:${info.master_port}.`,
+    );
+  }
+}
+
+/** The persistence settings that INFO leaves out. Empty if CONFIG GET is blocked. */
+export async function readConfig(connection: Connection): Promise<Config> {
+  const names = ["appendfsync", "no-appendfsync-on-rewrite", "aof-load-truncated"];
+  try {
+    return new Map(pairsOf(await connection.read<string[]>(["CONFIG", "GET", ...names])));
+  } catch (error) {
+    if (/^(NOPERM|ERR) /.test(replyOf(error) ?? "")) return new Map();
+    throw error;
+  }
+}
+
+/** Why this server could lose what it acknowledges, with every setting to change at once. */
+export function riskOf(info: Info, config: Config, durability: Durability): UserError | undefined {
+  const faults: { found: string; harm: string; wanted: string }[] = [];
+  const policy = info.maxmemory_policy;
+  // The volatile-* policies evict only keys with a TTL, and Korvet sets none.
+  const evicts = policy?.startsWith("allkeys") ?? false;
+  if (evicts) {
+    faults.push({ found: `maxmemory-policy ${policy}`, harm: "evicts data", wanted: "maxmemory-policy noeviction" });
+  }
+  const fsync = config.get("appendfsync");
+  if (durability === "strict") {
+    if (info.aof_enabled !== "1") {
+      faults.push({ found: "appendonly no", harm: "keeps no log of writes", wanted: "appendonly yes" });
+    }
+    if (fsync !== undefined && fsync !== "always") {
+      faults.push({ found: `appendfsync ${fsync}`, harm: "replies before it syncs", wanted: "appendfsync always" });
+    }
+    if (config.get("no-appendfsync-on-rewrite") === "yes") {
+      const [found, wanted] = ["no-appendfsync-on-rewrite yes", "no-appendfsync-on-rewrite no"];
+      faults.push({ found, harm: "skips syncs while it saves", wanted });
+    }
+  }
+  if (faults.length > 0) {
+    const settings = faults.map(({ wanted }) => wanted).join(" ");
+    return new UserError(
+      `Redis could lose acknowledged writes: it ${faults.map(({ harm, found }) => `${harm} (${found})`).join(", and ")}.`,
+      `Run "CONFIG SET ${settings}" on Redis, and put the same in its configuration file.${evicts ? "" : ` ${OR_RELAX}`}`,
+    );
+  }
+  if (durability === "relaxed" || fsync !== undefined) return undefined;
+  return new UserError(
+    "Redis blocks CONFIG GET, so Korvet cannot verify that it syncs each write (appendfsync always).",
+    `Allow the command, as with "ACL SETUSER <user> +config|get". ${OR_RELAX}`,
+  );
+}

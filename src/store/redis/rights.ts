@@ -1,0 +1,45 @@
+import { UserError } from "../../base/user-error.ts";
+import type { Connection } from "./connection.ts";
+import type { Keys } from "./keys.ts";
+import { scripts } from "./scripts.ts";
+
+// A well-formed call of each command that the store runs, directly or in a script, on the key KEY.
+const CALLS = [
+  "time",
+  "exists KEY",
+  "unlink KEY",
+  "hget KEY f",
+  "hmget KEY f",
+  "hgetall KEY",
+  "hset KEY f v",
+  "hdel KEY f",
+  "sadd KEY m",
+  "srem KEY m",
+  "smembers KEY",
+  "xadd KEY 1-0 f v",
+  "xrange KEY - +",
+  "xsetid KEY 1-0",
+  "xinfo stream KEY",
+];
+
+const RIGHTS =
+  "+info +select +eval +time +exists +unlink +hget +hmget +hgetall +hset +hdel +sadd +srem +smembers " +
+  "+xadd +xrange +xsetid +xinfo|stream +config|get +bgrewriteaof";
+
+export function rightsFix(keys: Keys): string {
+  return `Run "ACL SETUSER <user> ~${keys.namespace}:* ${RIGHTS}" on Redis.`;
+}
+
+/** Finds a missing right at the start, rather than halfway through a script. */
+export async function requireRights(connection: Connection, keys: Keys, needsRewrite: boolean): Promise<void> {
+  const samples = [keys.store, keys.table("t"), keys.log("l").streams];
+  const calls = samples.flatMap((key) => CALLS.map((call) => call.replace("KEY", key)));
+  if (needsRewrite) calls.push("bgrewriteaof");
+  const denied = new Set(await connection.read<string[]>(scripts.deniedCommands([], calls)));
+  if (denied.size === 0) return;
+  const otherWay = denied.has("bgrewriteaof") ? ' With "aof-load-truncated no", bgrewriteaof is not needed.' : "";
+  throw new UserError(
+    `Redis does not let this user run ${[...denied].join(", ")} for the keys ${keys.namespace}:*.`,
+    rightsFix(keys) + otherWay,
+  );
+}
