@@ -1,0 +1,56 @@
+import { KafkaServer } from "../../test/interop/tools/kafka-server.ts";
+import { RedisServer } from "../../test/interop/tools/redis-server.ts";
+import { KorvetServer } from "../../test/support/korvet-server.ts";
+
+export type Fsync = "on" | "off";
+export type Store = "disk" | "redis";
+
+export interface Contender {
+  readonly name: "Korvet" | "Kafka";
+  readonly server: KorvetServer | KafkaServer;
+  /** The processes whose processor time and memory count as this contender's. */
+  readonly pids: () => number[];
+  remove(): Promise<void>;
+}
+
+// The flags with which Kafka's own kafka-server-start.sh runs the broker.
+const KAFKA_JVM_OPTIONS = [
+  "-Xms1G",
+  "-Xmx1G",
+  "-server",
+  "-XX:+UseG1GC",
+  "-XX:MaxGCPauseMillis=20",
+  "-XX:InitiatingHeapOccupancyPercent=35",
+  "-XX:+ExplicitGCInvokesConcurrent",
+  "-XX:MaxInlineLevel=15",
+  "-Djava.awt.headless=true",
+];
+
+export async function startKafka(fsync: Fsync): Promise<Contender> {
+  const config = {
+    // By default Kafka removes a deleted topic's files a minute later, which would be in someone's turn.
+    "log.segment.delete.delay.ms": "200",
+    "log.initial.task.delay.ms": "0",
+    ...(fsync === "on" && { "log.flush.interval.messages": "1" }),
+  };
+  const server = await KafkaServer.start(config, KAFKA_JVM_OPTIONS);
+  return { name: "Kafka", server, pids: () => [server.program.child.pid], remove: () => server.remove() };
+}
+
+export async function startKorvet(fsync: Fsync, store: Store): Promise<Contender> {
+  const appendfsync = fsync === "on" ? "always" : "everysec";
+  const redis = store === "redis" ? await RedisServer.start({ config: { appendfsync } }) : undefined;
+  const server = await KorvetServer.start({
+    KORVET_DURABILITY: fsync === "on" ? "strict" : "relaxed",
+    ...(redis && { KORVET_REDIS_URI: redis.uri }),
+  });
+  const parts = redis ? [server, redis] : [server];
+  return {
+    name: "Korvet",
+    server,
+    pids: () => parts.map(({ program }) => program.child.pid),
+    remove: async () => {
+      for (const part of parts) await part.remove();
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import { goProgram } from "../../test/interop/clients/go-program.ts";
+import { Program } from "../../test/support/program.ts";
+
+/** What the client in `load/` is to do. It gets the same job for each server. */
+export interface Job {
+  bootstrap: string;
+  topic: string;
+  partitions: number;
+  recordBytes: number;
+  batchBytes: number;
+  codec: string;
+  records?: number;
+  perSecond?: number;
+}
+
+type LoadCommand = "create" | "delete" | "produce" | "consume" | "latency" | "await";
+
+export async function startLoad(command: LoadCommand, job: Job) {
+  return new Program(await goProgram("load", new URL("load/", import.meta.url)), [command, JSON.stringify(job)]);
+}
+
+export async function figuresOf(client: Program): Promise<Record<string, number>> {
+  const code = await client.exited;
+  if (code !== 0) throw client.failure(`exited with ${code}`);
+  return JSON.parse(client.stdout);
+}
+
+export async function load(command: LoadCommand, job: Job) {
+  return figuresOf(await startLoad(command, job));
+}

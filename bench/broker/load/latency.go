@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// The first fifth of a run opens connections and fetch sessions, and is left out of the percentiles.
+const leadInShare = 5
+
+// latency sends on a fixed schedule. A record's delay counts from when it was due, not from when it was sent, so
+// that a stall is charged to every record that it holds up.
+func latency(ctx context.Context, work job) figures {
+	producer, consumer := connect(work), connect(work, kgo.ConsumeTopics(work.Topic))
+	defer producer.Close()
+	defer consumer.Close()
+	_, _, err := producer.ProducerID(ctx)
+	check(err)
+	value := randomValues(work)
+	startedAt := time.Now()
+	dueAt := func(index int) time.Time {
+		return startedAt.Add(time.Duration(index) * time.Second / time.Duration(work.PerSecond))
+	}
+
+	go func() {
+		for index := range work.Records {
+			time.Sleep(time.Until(dueAt(index)))
+			numbered := slices.Clone(value(index))
+			binary.BigEndian.PutUint64(numbered, uint64(index))
+			producer.Produce(ctx, kgo.SliceRecord(numbered), mustSucceed)
+		}
+	}()
+
+	delaysMs := make([]float64, work.Records)
+	result := timed(func() {
+		readAll(ctx, work, consumer, func(record *kgo.Record) {
+			index := int(binary.BigEndian.Uint64(record.Value))
+			delaysMs[index] = time.Since(dueAt(index)).Seconds() * 1000
+		})
+	})
+	check(producer.Flush(ctx))
+	counted := delaysMs[work.Records/leadInShare:]
+	slices.Sort(counted)
+	result["p50Ms"], result["p99Ms"] = counted[len(counted)/2], counted[len(counted)*99/100]
+	return result
+}

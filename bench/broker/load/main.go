@@ -1,0 +1,90 @@
+// The benchmark's client: `load COMMAND JOB`, where JOB is JSON. It prints what it measured as JSON.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"log"
+	"os"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+type job struct {
+	Bootstrap   string
+	Topic       string
+	Partitions  int32
+	Records     int
+	RecordBytes int
+	BatchBytes  int32
+	Codec       string
+	PerSecond   int
+}
+
+type figures map[string]float64
+
+var commands = map[string]func(context.Context, job) figures{
+	"create":  createTopic,
+	"delete":  deleteTopic,
+	"produce": produce,
+	"consume": consume,
+	"latency": latency,
+	"await":   awaitFirstAcknowledgement,
+}
+
+var codecs = map[string]kgo.CompressionCodec{
+	"none":   kgo.NoCompression(),
+	"gzip":   kgo.GzipCompression(),
+	"snappy": kgo.SnappyCompression(),
+	"lz4":    kgo.Lz4Compression(),
+	"zstd":   kgo.ZstdCompression(),
+}
+
+func main() {
+	// The client shares its cores with the server, so it spends memory to save processor time.
+	debug.SetGCPercent(400)
+	var work job
+	check(json.Unmarshal([]byte(os.Args[2]), &work))
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	defer cancel()
+	check(json.NewEncoder(os.Stdout).Encode(commands[os.Args[1]](ctx, work)))
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// connect gives a client that is idempotent and waits for acks=all, as franz-go does by default.
+func connect(work job, options ...kgo.Opt) *kgo.Client {
+	client, err := kgo.NewClient(append([]kgo.Opt{
+		kgo.SeedBrokers(work.Bootstrap),
+		kgo.DefaultProduceTopic(work.Topic),
+		kgo.ProducerBatchMaxBytes(work.BatchBytes),
+		kgo.ProducerBatchCompression(codecs[work.Codec]),
+		kgo.ProducerLinger(0),
+		kgo.MaxBufferedBytes(32 << 20),
+		kgo.MaxBufferedRecords(1 << 20),
+		kgo.MetadataMinAge(10 * time.Millisecond),
+		kgo.DisableClientMetrics(),
+	}, options...)...)
+	check(err)
+	return client
+}
+
+// timed runs a step and reports its duration and this process's processor time.
+func timed(step func()) figures {
+	startedAt, cpuBefore := time.Now(), cpuSeconds()
+	step()
+	return figures{"seconds": time.Since(startedAt).Seconds(), "clientCpuSeconds": cpuSeconds() - cpuBefore}
+}
+
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+)
+
+// createTopic returns once every partition answers, so that no measurement includes opening one.
+func createTopic(ctx context.Context, work job) figures {
+	admin := kadm.NewClient(connect(work))
+	defer admin.Close()
+	_, err := admin.CreateTopic(ctx, work.Partitions, 1, nil, work.Topic)
+	check(err)
+	for {
+		ends, err := admin.ListEndOffsets(ctx, work.Topic)
+		if err == nil && ends.Error() == nil && len(ends[work.Topic]) == int(work.Partitions) {
+			return nil
+		}
+		check(ctx.Err())
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func deleteTopic(ctx context.Context, work job) figures {
+	admin := kadm.NewClient(connect(work))
+	defer admin.Close()
+	_, err := admin.DeleteTopic(ctx, work.Topic)
+	check(err)
+	return nil
+}

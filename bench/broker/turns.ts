@@ -1,0 +1,87 @@
+// What one server does in one turn, while the other stands idle.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { run } from "../../test/support/program.ts";
+import { cpuSeconds } from "../processes.ts";
+import type { Contender } from "./contenders.ts";
+import { figuresOf, type Job, load, startLoad } from "./load.ts";
+import type { Sample } from "./report.ts";
+
+export const LATENCY_RECORDS_PER_SECOND = 10_000;
+
+export interface Workload {
+  partitions: number;
+  recordBytes: number;
+  batchBytes: number;
+  codec: string;
+  volumeMb: number;
+  latencySeconds: number;
+}
+
+function newJob({ server }: Contender, { partitions, recordBytes, batchBytes, codec }: Workload): Job {
+  return { bootstrap: server.bootstrap, topic: `bench-${randomUUID()}`, partitions, recordBytes, batchBytes, codec };
+}
+
+/** Waits until the server uses under a tenth of a core, then writes out whatever pages are still dirty. */
+export async function settle(contender: Contender) {
+  const deadline = Date.now() + 30_000;
+  for (;;) {
+    const before = cpuSeconds(contender.pids());
+    await sleep(400);
+    if (cpuSeconds(contender.pids()) - before < 0.04) break;
+    if (Date.now() > deadline) throw new Error(`${contender.name} is still busy 30 s after its turn.`);
+  }
+  await run("sync", []);
+}
+
+async function inNewTopic(contender: Contender, workload: Workload, measure: (job: Job) => Promise<Sample>) {
+  const job = newJob(contender, workload);
+  await load("create", job);
+  const sample = await measure(job);
+  await load("delete", job);
+  await settle(contender);
+  return sample;
+}
+
+async function transfer(contender: Contender, direction: "produce" | "consume", job: Job) {
+  const cpuBefore = cpuSeconds(contender.pids());
+  const { seconds, clientCpuSeconds } = await load(direction, job);
+  const gigabytes = (job.records * job.recordBytes) / 1e9;
+  return {
+    [`${direction}MbPerSecond`]: (gigabytes * 1000) / seconds,
+    [`${direction}CpuSecondsPerGb`]: (cpuSeconds(contender.pids()) - cpuBefore) / gigabytes,
+    [`${direction}ClientCores`]: clientCpuSeconds / seconds,
+  };
+}
+
+export function throughputTurn(contender: Contender, workload: Workload) {
+  const records = Math.ceil((workload.volumeMb * 1e6) / workload.recordBytes);
+  return inNewTopic(contender, workload, async (job) => ({
+    ...(await transfer(contender, "produce", { ...job, records })),
+    ...(await transfer(contender, "consume", { ...job, records })),
+  }));
+}
+
+export function latencyTurn(contender: Contender, workload: Workload) {
+  const schedule = {
+    perSecond: LATENCY_RECORDS_PER_SECOND,
+    records: LATENCY_RECORDS_PER_SECOND * workload.latencySeconds,
+  };
+  return inNewTopic(contender, workload, async (job) => {
+    const { p50Ms, p99Ms, seconds, clientCpuSeconds } = await load("latency", { ...job, ...schedule });
+    return { p50Ms, p99Ms, latencyClientCores: clientCpuSeconds / seconds };
+  });
+}
+
+/** Stops the server cleanly and times its next start, with one empty topic. Redis, if there is one, stays up. */
+export function startTurn(contender: Contender, workload: Workload) {
+  return inNewTopic(contender, workload, async (job) => {
+    await contender.server.program.stop();
+    await run("sync", []);
+    const client = await startLoad("await", job);
+    await client.until("it was waiting", () => client.stderr.includes("waiting for the server"));
+    const spawnedAtMs = Date.now();
+    const [{ answeredAtMs, acknowledgedAtMs }] = await Promise.all([figuresOf(client), contender.server.start()]);
+    return { firstMetadataMs: answeredAtMs - spawnedAtMs, firstAcknowledgementMs: acknowledgedAtMs - spawnedAtMs };
+  });
+}

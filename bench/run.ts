@@ -1,0 +1,18 @@
+// npm run bench -- [NAME] [options]. Results go to stdout as Markdown, progress to stderr.
+import { Command } from "commander";
+import { scratchFolder } from "../test/support/scratch.ts";
+import { broker } from "./broker/command.ts";
+
+/** The first runs when no name is given. */
+const BENCHMARKS = [broker];
+
+// An interrupted run leaves nothing behind: exiting ends the servers, and all their data is in this folder.
+const scratch = scratchFolder();
+process.env.TMPDIR = scratch.path;
+process.once("exit", scratch.remove);
+process.once("SIGINT", () => process.exit(130));
+process.once("SIGTERM", () => process.exit(143));
+
+const program = new Command("npm run bench --").description("Runs Korvet beside a peer, on Linux");
+for (const benchmark of BENCHMARKS) program.addCommand(benchmark, { isDefault: benchmark === BENCHMARKS[0] });
+await program.parseAsync();

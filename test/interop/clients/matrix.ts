@@ -1,0 +1,20 @@
+import { afterAll, beforeAll, describe } from "vitest";
+import { startTarget, type Target, type TargetName } from "../tools/targets.ts";
+import { FULL } from "../tools/tier.ts";
+
+const EVERY_TARGET: TargetName[] = ["disk", "redis", "kafka"];
+
+/** Declares tests once for each target: those of `shortTier`, or all three in a full run. */
+export function onTargets(
+  shortTier: TargetName[],
+  declare: (server: () => Target["server"], name: TargetName) => void,
+) {
+  describe.each(FULL ? EVERY_TARGET : shortTier)("on %s", (name) => {
+    let target: Target;
+    beforeAll(async () => {
+      target = await startTarget(name);
+    });
+    afterAll(() => target?.remove());
+    declare(() => target.server, name);
+  });
+}
