@@ -21,7 +21,7 @@ export interface GroupDescription {
   readonly error: Status;
   readonly state: ClassicState | "Dead" | "";
   readonly protocolType: string;
-  /** Empty unless the group is stable, as are each member's metadata and assignment. */
+  /** Empty unless the group is stable, as is each member's metadata. */
   readonly protocolName: string;
   readonly members: readonly {
     readonly memberId: string;
@@ -55,7 +55,7 @@ export function describeGroup({ exists, membership }: Group): GroupDescription {
     clientId: member.clientId,
     clientHost: member.clientHost,
     metadata: metadataOf(member, protocolName) ?? NO_BYTES,
-    assignment: state === "Stable" ? member.assignment : NO_BYTES,
+    assignment: member.assignment,
   }));
   return { error: "NONE", state, protocolType, protocolName: protocolName ?? "", members };
 }

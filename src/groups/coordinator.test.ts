@@ -43,7 +43,7 @@ function setUp(initialRebalanceDelayMs = 0) {
         memberId: "",
         instanceId: null,
         clientId: "app",
-        clientHost: "/127.0.0.1",
+        clientHost: "127.0.0.1",
         sessionTimeoutMs: SESSION_MS,
         rebalanceTimeoutMs: REBALANCE_MS,
         protocolType: "consumer",
@@ -330,7 +330,10 @@ describe("rebalancing", () => {
     expect(await groups.describe("g")).toMatchObject({
       state: "PreparingRebalance",
       protocolName: "",
-      members: [{ instanceId: "c" }, { memberId: d.memberId }],
+      members: [
+        { instanceId: "c" },
+        { memberId: d.memberId, metadata: Buffer.alloc(0), assignment: Buffer.from("part-3") },
+      ],
     });
   });
 });
@@ -524,7 +527,7 @@ describe("restarts and store faults", () => {
       )
       .set(
         "member/0/g",
-        '{"id":"m","instanceId":null,"clientId":"app","clientHost":"/127.0.0.1","sessionTimeoutMs":6000,"rebalanceTimeoutMs":6000,"protocols":[{"name":"range","metadata":"AA=="}],"assignment":"d29yaw=="}',
+        '{"id":"m","instanceId":null,"clientId":"app","clientHost":"127.0.0.1","sessionTimeoutMs":6000,"rebalanceTimeoutMs":6000,"protocols":[{"name":"range","metadata":"AA=="}],"assignment":"d29yaw=="}',
       )
       .set("offset/id-1/0/g", '{"offset":42,"leaderEpoch":3,"metadata":"","committedAtMs":1}');
     expect([await assigned({ memberId: "m", generation: 7 }), await committed()]).toEqual(["work", 42]);

@@ -6,16 +6,16 @@ import { MAX_OFFSET_METADATA_BYTES } from "./limits.ts";
 import type { OffsetRecord, StoredOffset } from "./records.ts";
 
 /** A topic as a request names it: by id if it has one, else by name. */
-export interface TopicRef {
+interface TopicRef {
   readonly name: string;
   readonly id?: string | undefined;
 }
 
-export interface TopicPartitions<Partition> extends TopicRef {
+interface TopicPartitions<Partition> extends TopicRef {
   readonly partitions: readonly Partition[];
 }
 
-export interface PartitionOffset {
+interface PartitionOffset {
   readonly partition: number;
   readonly offset: number;
   readonly leaderEpoch: number;

@@ -41,7 +41,7 @@ const storedOffset = z.object({
 });
 
 export type StoredGroup = z.infer<typeof storedGroup>;
-export type StoredMember = z.infer<typeof storedMember>;
+type StoredMember = z.infer<typeof storedMember>;
 export type StoredOffset = z.infer<typeof storedOffset>;
 
 export interface OffsetRecord {

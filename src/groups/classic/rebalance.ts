@@ -6,6 +6,7 @@
 import { present } from "../../base/assert.ts";
 import type { GroupError, Write } from "../decision.ts";
 import type { ClassicGroup } from "./classic-group.ts";
+import { NO_BYTES } from "./member.ts";
 import { joined } from "./outcomes.ts";
 import { electProtocol } from "./protocols.ts";
 import { generationWrite } from "./storage.ts";
@@ -31,6 +32,7 @@ export function startJoinPhase(
     group.syncs.refuse(memberId, syncError);
     group.renewSession(present(group.members.get(memberId), "a syncing member"));
   }
+  if (group.state === "CompletingRebalance") for (const member of group.members.values()) member.assignment = NO_BYTES;
   group.unsyncedIds.clear();
   group.timers.cancel({ kind: "sync" });
 

@@ -23,6 +23,8 @@ export const describeGroups = handler(DescribeGroups, async (request, { broker, 
       members: group.members.map(({ instanceId, metadata, assignment, ...member }) => ({
         ...member,
         groupInstanceId: instanceId,
+        // Kafka gives the address as Java prints it.
+        clientHost: `/${member.clientHost}`,
         memberMetadata: metadata,
         memberAssignment: assignment,
       })),

@@ -2,11 +2,12 @@ import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { SyncGroup } from "../../../protocol/messages/sync-group.ts";
 import { handler } from "../../handler.ts";
 
-export const syncGroup = handler(SyncGroup, async ({ generationId, groupInstanceId, ...request }, { broker }) => {
-  const { error, ...outcome } = await broker.groups.sync({
-    ...request,
-    generation: generationId,
-    instanceId: groupInstanceId,
-  });
+export const syncGroup = handler(SyncGroup, async (request, { broker, version }) => {
+  // KIP-559 makes both mandatory, though the schema lets them be null.
+  if (version >= 5 && (request.protocolType === null || request.protocolName === null)) {
+    return { errorCode: ErrorCode.INCONSISTENT_GROUP_PROTOCOL };
+  }
+  const { generationId: generation, groupInstanceId: instanceId } = request;
+  const { error, ...outcome } = await broker.groups.sync({ ...request, generation, instanceId });
   return { ...outcome, errorCode: ErrorCode[error] };
 });
