@@ -29,7 +29,7 @@ const KAFKA_JVM_OPTIONS = [
 export async function startKafka(fsync: Fsync): Promise<Contender> {
   const config = {
     // By default Kafka removes a deleted topic's files a minute later, which would be in someone's turn.
-    "log.segment.delete.delay.ms": "200",
+    "log.segment.delete.delay.ms": "100",
     "log.initial.task.delay.ms": "0",
     ...(fsync === "on" && { "log.flush.interval.messages": "1" }),
   };

@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, describe } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe } from "vitest";
 import { startTarget, type Target, type TargetName } from "../tools/targets.ts";
 import { FULL } from "../tools/tier.ts";
+import { showComplaints } from "./topic.ts";
 
 const EVERY_TARGET: TargetName[] = ["disk", "redis", "kafka"];
 
@@ -14,6 +15,7 @@ export function onTargets(
     beforeAll(async () => {
       target = await startTarget(name);
     });
+    beforeEach(({ onTestFailed }) => onTestFailed(() => showComplaints(target.server.program)));
     afterAll(() => target?.remove());
     declare(() => target.server, name);
   });

@@ -7,13 +7,20 @@ import { finish, forThisTest, STEP, Topic } from "./topic.ts";
 
 beforeAll(installClients);
 
-onTargets(["disk", "redis"], (server, target) => {
-  const names: ClientName[] = FULL || target === "disk" ? ["Java", "confluent-kafka", "franz-go"] : ["confluent-kafka"];
+const PAIRS: { writer: ClientName; reader: ClientName }[] = [
+  { writer: "confluent-kafka", reader: "confluent-kafka" },
+  { writer: "Java", reader: "Java" },
+  // A franz-go member gives up its partitions when a connection is refused, and reads again from its last commit.
+  { writer: "franz-go", reader: "confluent-kafka 2.0.2" },
+];
 
-  test.for(names)("a group and an idempotent producer of %s carry on across kill -9", async (name) => {
-    const client = await CLIENTS[name]();
+onTargets(["disk", "redis"], (server, target) => {
+  const pairs = FULL || target === "disk" ? PAIRS : PAIRS.slice(0, 1);
+
+  test.for(pairs)("an idempotent $writer producer and a $reader group carry on across kill -9", async (pair) => {
+    const client = await CLIENTS[pair.writer]();
     const topic = await Topic.create(server().bootstrap);
-    const group = new Group(topic, client);
+    const group = new Group(topic, await CLIENTS[pair.reader]());
     const members = [await group.join(), await group.join()];
     const rebalances = members.map((member) => member.rebalances);
 

@@ -9,11 +9,15 @@ export const PARTITIONS = [0, 1, 2, 3];
 /** How long a scenario waits for one step. It is shorter than the members' session timeout. */
 export const STEP = { timeout: 45_000, interval: 20 };
 
+export function showComplaints({ child, stderr }: Program) {
+  if (stderr) console.error(`${child.spawnargs.join(" ")}\n${stderr.slice(-3000)}`);
+}
+
 /** Ends `program` with the current test, and shows what it complained of if the test failed. */
 export function forThisTest(program: Program) {
   onTestFinished(async ({ task }) => {
     await program.stop("SIGKILL");
-    if (task.result?.state === "fail" && program.stderr) console.error(program.failure("wrote:").message);
+    if (task.result?.state === "fail") showComplaints(program);
   });
   return program;
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"log"
 	"os"
 	"time"
 
@@ -61,13 +59,7 @@ func franzConsume(ctx context.Context, job task) {
 		if ctx.Err() != nil {
 			return
 		}
-		fetches.EachError(func(_ string, _ int32, err error) {
-			// The client rejoins after losing its session, and the scenario sees that as a rebalance.
-			if _, isSessionLost := errors.AsType[*kgo.ErrGroupSession](err); !isSessionLost {
-				check(err)
-			}
-			log.Print(err)
-		})
+		check(fetches.Err())
 		for record := range fetches.RecordsAll() {
 			reportRecord(record.Partition, record.Offset, record.Key, record.Value)
 		}
