@@ -14,5 +14,8 @@ process.once("SIGINT", () => process.exit(130));
 process.once("SIGTERM", () => process.exit(143));
 
 const program = new Command("npm run bench --").description("Runs Korvet beside a peer, on Linux");
-for (const benchmark of BENCHMARKS) program.addCommand(benchmark, { isDefault: benchmark === BENCHMARKS[0] });
-await program.parseAsync();
+for (const benchmark of BENCHMARKS) program.addCommand(benchmark);
+
+const args = process.argv.slice(2);
+const namesNone = args.length === 0 || (args[0].startsWith("--") && args[0] !== "--help");
+await program.showHelpAfterError().parseAsync(namesNone ? [BENCHMARKS[0].name(), ...args] : args, { from: "user" });
