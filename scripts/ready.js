@@ -1,6 +1,6 @@
 // Installs and builds, each only if its result is missing or older than its inputs.
 import { execSync } from "node:child_process";
-import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const BUILT = "dist/.built";
@@ -25,6 +25,7 @@ const sources = readdirSync("src", { recursive: true }).map((name) => join("src"
 if (isStale(BUILT, [...sources, "tsconfig.json", "tsconfig.build.json"])) {
   rmSync("dist", { recursive: true, force: true });
   run("node node_modules/typescript/bin/tsc -p tsconfig.build.json");
+  for (const script of sources.filter((path) => path.endsWith(".lua"))) cpSync(script, script.replace("src", "dist"));
   chmodSync("dist/cli/main.js", 0o755);
   writeFileSync(BUILT, "");
 }

@@ -1,0 +1,196 @@
+import type { LRUCache } from "lru-cache";
+import { assert, present } from "../../base/assert.ts";
+import { partitionPoint } from "../../base/search.ts";
+import type { Entry, SegmentLog } from "../segments.ts";
+import { StoreError } from "../store-error.ts";
+import type { KeyValues } from "./key-values.ts";
+import {
+  dropSegment,
+  type LogHead,
+  putHead,
+  putSegment,
+  readHead,
+  readSealed,
+  type SealedFile,
+} from "./log-records.ts";
+import { OpenSegment, type WriteContext } from "./open-segment.ts";
+import {
+  createSegmentFile,
+  damageAt,
+  folderOf,
+  loadIndex,
+  readEntries,
+  removeSegmentFile,
+  saveIndex,
+  segmentPath,
+} from "./segment-file.ts";
+import type { SegmentIndex } from "./segment-index.ts";
+import { storeErrorOf } from "./volume.ts";
+
+export interface LogContext extends WriteContext {
+  readonly keyValues: KeyValues;
+  /** The indexes of the sealed segments that were read last. */
+  readonly indexes: LRUCache<SealedFile, SegmentIndex>;
+}
+
+/** A log as a folder of segment files. The key space says which files count. */
+export class DiskLog implements SegmentLog {
+  sealed: readonly SealedFile[];
+  readonly #context: LogContext;
+  readonly #name: string;
+  #head: LogHead;
+  #open: OpenSegment;
+  #isFrozen = true;
+  #isSpent = false;
+  #lastWrite: Promise<unknown> = Promise.resolve();
+
+  /** Any earlier handle must have been fenced. */
+  static async claim(context: LogContext, name: string): Promise<DiskLog> {
+    const head = readHead(context.keyValues, name);
+    if (!head) throw new StoreError("damaged", `The tables have no record of the log ${name}`);
+    const log = new DiskLog(context, name, { ...head, epoch: head.epoch + 1 });
+    await log.#write(async () => {
+      await log.#open.recover();
+      if (log.endOffset < log.startOffset) throw damageAt(log.#open.path, log.#open.sizeBytes);
+      await log.#removeDropped();
+      await context.keyValues.commit([putHead(name, log.#head)]);
+    });
+    return log;
+  }
+
+  private constructor(context: LogContext, name: string, head: LogHead) {
+    this.#context = context;
+    this.#name = name;
+    this.#head = head;
+    this.sealed = readSealed(context.keyValues, name);
+    this.#open = new OpenSegment(context, segmentPath(name, head.openOffset), head.openOffset);
+  }
+
+  get epoch(): number {
+    return this.#head.epoch;
+  }
+
+  get startOffset(): number {
+    return this.#head.startOffset;
+  }
+
+  get openOffset(): number {
+    return this.#head.openOffset;
+  }
+
+  get endOffset(): number {
+    return this.#open.endOffset;
+  }
+
+  get snapshot(): string | undefined {
+    return this.#head.snapshot;
+  }
+
+  async confirm(): Promise<void> {
+    this.#checkOwner();
+  }
+
+  /** Refuses further writes, and waits for the one under way. */
+  async fence(): Promise<void> {
+    this.#isSpent = true;
+    await this.#lastWrite.catch(() => {});
+  }
+
+  append(entries: readonly Entry[]): Promise<void> {
+    return this.#write(() => {
+      assert(!this.#isFrozen, "a roll follows the claim");
+      assert(entries[0]?.baseOffset === this.endOffset, "entries continue the log");
+      return this.#open.append(entries);
+    });
+  }
+
+  async read(offset: number, maxBytes: number): Promise<Entry[]> {
+    if (offset < this.#firstOffset) return [];
+    const open = this.#open;
+    const sealed = this.sealed[partitionPoint(this.sealed, ({ endOffset }) => endOffset <= offset)];
+    const path = sealed ? segmentPath(this.#name, sealed.baseOffset) : open.path;
+    try {
+      const index = sealed ? await this.#indexOf(sealed, path) : open.index;
+      const span = index.span(offset, maxBytes, (sealed ?? open).sizeBytes);
+      return await this.#context.volume.files.use(path, (file) => readEntries(file, path, span, offset, maxBytes));
+    } catch (error) {
+      if (offset < this.#firstOffset) return [];
+      this.#checkOwner();
+      throw storeErrorOf(`read ${path}`, error);
+    }
+  }
+
+  roll(summary: string, snapshot: string): Promise<void> {
+    return this.#write(async () => {
+      const { volume, keyValues, logger } = this.#context;
+      const { path, baseOffset, endOffset, sizeBytes, index } = this.#open;
+      const head = { ...this.#head, openOffset: endOffset, snapshot };
+      if (sizeBytes === 0) {
+        await keyValues.commit([putHead(this.#name, head)]);
+      } else {
+        const segment = { baseOffset, endOffset, sizeBytes, summary };
+        await Promise.all([this.#open.sync(), createSegmentFile(volume, this.#name, endOffset)]);
+        await keyValues.commit([putHead(this.#name, head), putSegment(this.#name, segment)]);
+        await saveIndex(volume, path, index).catch((err: unknown) => logger.warn({ err }, "Cannot save an index"));
+        this.sealed = [...this.sealed, segment];
+        this.#open = new OpenSegment(this.#context, segmentPath(this.#name, endOffset), endOffset);
+      }
+      this.#head = head;
+      this.#isFrozen = false;
+    });
+  }
+
+  trim(startOffset: number): Promise<void> {
+    return this.#write(async () => {
+      const head = { ...this.#head, startOffset: Math.max(this.startOffset, Math.min(startOffset, this.endOffset)) };
+      const dropped = this.sealed.filter(({ endOffset }) => endOffset <= head.startOffset);
+      // Under relaxed durability, a power cut must not leave the start beyond the end.
+      if (head.startOffset > this.openOffset) await this.#open.sync();
+      const drops = dropped.map((segment) => dropSegment(this.#name, segment));
+      await this.#context.keyValues.commit([putHead(this.#name, head), ...drops]);
+      this.#head = head;
+      this.sealed = this.sealed.slice(dropped.length);
+      if (dropped.length > 0) await this.#removeDropped();
+    });
+  }
+
+  get #firstOffset(): number {
+    return this.sealed[0]?.baseOffset ?? this.openOffset;
+  }
+
+  #checkOwner(): void {
+    if (this.#isSpent) throw new StoreError("fenced", `This handle no longer owns the log ${this.#name}`);
+  }
+
+  async #write(write: () => Promise<void>): Promise<void> {
+    this.#checkOwner();
+    this.#context.volume.checkTrusted();
+    this.#lastWrite = write();
+    try {
+      await this.#lastWrite;
+    } catch (cause) {
+      const error = storeErrorOf(`write the log ${this.#name}`, cause);
+      if (error.failure === "unknown") this.#isSpent = true;
+      throw error;
+    }
+  }
+
+  async #indexOf(segment: SealedFile, path: string): Promise<SegmentIndex> {
+    const { indexes, volume } = this.#context;
+    if (!indexes.has(segment)) indexes.set(segment, await loadIndex(volume, path, segment));
+    return present(indexes.get(segment), "the index just loaded");
+  }
+
+  /** Removes the files below the first segment. What a crash or an error leaves goes at the next trim or claim. */
+  async #removeDropped(): Promise<void> {
+    const { volume, logger } = this.#context;
+    try {
+      for (const file of await volume.disk.list(folderOf(this.#name))) {
+        const baseOffset = Number.parseInt(file, 10);
+        if (baseOffset < this.#firstOffset) await removeSegmentFile(volume, segmentPath(this.#name, baseOffset));
+      }
+    } catch (err) {
+      logger.warn({ err, log: this.#name }, "Cannot remove a dropped segment");
+    }
+  }
+}

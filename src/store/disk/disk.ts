@@ -1,0 +1,87 @@
+import fs from "node:fs";
+import { promisify } from "node:util";
+import { KIB } from "../../base/units.ts";
+
+/** The file operations that logs need, injected so that tests can lose power. Paths are relative to one folder. */
+export interface Disk {
+  /** Opens a file to read and write. With `create` a missing file is made; nothing is ever emptied. */
+  open(path: string, create: boolean): Promise<DiskFile>;
+  makeFolder(path: string): Promise<void>;
+  list(folder: string): Promise<string[]>;
+  /** Removes a file or a whole folder, if it is there. */
+  remove(path: string): Promise<void>;
+  /** Makes the names in a folder durable. */
+  syncFolder(path: string): Promise<void>;
+  freeBytes(): number;
+}
+
+export interface DiskFile {
+  size(): Promise<number>;
+  /** Gives fewer bytes than asked only at the end of the file. */
+  read(position: number, sizeBytes: number): Promise<Buffer>;
+  /** Writes every byte, or fails having written any part of them. */
+  write(chunks: readonly Buffer[], position: number): Promise<void>;
+  truncate(sizeBytes: number): Promise<void>;
+  sync(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Copying this little to the page cache costs less than a trip to the thread pool. */
+const INLINE_WRITE_BYTES = 64 * KIB;
+
+const open = promisify(fs.open);
+const close = promisify(fs.close);
+const fstat = promisify(fs.fstat);
+const read = promisify(fs.read);
+const writev = promisify(fs.writev);
+const ftruncate = promisify(fs.ftruncate);
+const fdatasync = promisify(fs.fdatasync);
+const fsync = promisify(fs.fsync);
+
+export function diskAt(root: string): Disk {
+  return {
+    async open(path, create) {
+      return fileOf(await open(`${root}/${path}`, fs.constants.O_RDWR | (create ? fs.constants.O_CREAT : 0)));
+    },
+    async makeFolder(path) {
+      await fs.promises.mkdir(`${root}/${path}`, { recursive: true });
+    },
+    list: (folder) => fs.promises.readdir(`${root}/${folder}`),
+    remove: (path) => fs.promises.rm(`${root}/${path}`, { recursive: true, force: true }),
+    async syncFolder(path) {
+      const fd = await open(`${root}/${path}`, "r");
+      await fsync(fd).finally(() => close(fd));
+    },
+    freeBytes() {
+      const { bavail, bsize } = fs.statfsSync(root);
+      return bavail * bsize;
+    },
+  };
+}
+
+function fileOf(fd: number): DiskFile {
+  return {
+    size: async () => (await fstat(fd)).size,
+    async read(position, sizeBytes) {
+      const buffer = Buffer.allocUnsafe(sizeBytes);
+      let filled = 0;
+      while (filled < sizeBytes) {
+        const { bytesRead } = await read(fd, buffer, filled, sizeBytes - filled, position + filled);
+        if (bytesRead === 0) break;
+        filled += bytesRead;
+      }
+      return buffer.subarray(0, filled);
+    },
+    async write(chunks, position) {
+      const sizeBytes = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+      const written =
+        sizeBytes <= INLINE_WRITE_BYTES
+          ? fs.writevSync(fd, chunks, position)
+          : (await writev(fd, chunks, position)).bytesWritten;
+      if (written < sizeBytes) await this.write([Buffer.concat(chunks).subarray(written)], position + written);
+    },
+    truncate: (sizeBytes) => ftruncate(fd, sizeBytes),
+    sync: () => fdatasync(fd),
+    close: () => close(fd),
+  };
+}

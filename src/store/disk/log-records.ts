@@ -1,0 +1,41 @@
+import type { SealedSegment } from "../segments.ts";
+import type { Change } from "../tables.ts";
+import type { KeyValues } from "./key-values.ts";
+
+/** What the key space holds of a log: its head under `log/<name>`, and `segment/<name>/<base offset>` for each sealed. */
+export interface LogHead {
+  readonly epoch: number;
+  readonly startOffset: number;
+  readonly openOffset: number;
+  readonly snapshot?: string;
+}
+
+export interface SealedFile extends SealedSegment {
+  readonly sizeBytes: number;
+}
+
+export const headKey = (log: string): string => `log/${log}`;
+const segmentPrefix = (log: string): string => `segment/${log}/`;
+
+export const putHead = (log: string, head: LogHead): Change => ({ key: headKey(log), value: JSON.stringify(head) });
+
+export const putSegment = (log: string, segment: SealedFile): Change => ({
+  key: segmentPrefix(log) + segment.baseOffset,
+  value: JSON.stringify(segment),
+});
+
+export const dropSegment = (log: string, { baseOffset }: SealedSegment): Change => ({
+  key: segmentPrefix(log) + baseOffset,
+  value: undefined,
+});
+
+export function readHead(keyValues: KeyValues, log: string): LogHead | undefined {
+  const head = keyValues.get(headKey(log));
+  return head === undefined ? undefined : (JSON.parse(head) as LogHead);
+}
+
+export function readSealed(keyValues: KeyValues, log: string): SealedFile[] {
+  return [...keyValues.list(segmentPrefix(log)).values()]
+    .map((segment) => JSON.parse(segment) as SealedFile)
+    .sort((a, b) => a.baseOffset - b.baseOffset);
+}
