@@ -1,0 +1,110 @@
+import { type Clock, repeat } from "../base/clock.ts";
+import { inBatches } from "../base/in-batches.ts";
+import type { Logger } from "../base/logger.ts";
+import { MemoryBudget } from "../base/memory-budget.ts";
+import { GroupCoordinator } from "../groups/coordinator.ts";
+import { Partition } from "../log/partition.ts";
+import { TailCache } from "../log/tail-cache.ts";
+import type { Store } from "../store/store.ts";
+import { ControllerSeat, clusterIdIn } from "./cluster.ts";
+import { ProducerIds } from "./producer-ids.ts";
+import { logNameOf } from "./topic.ts";
+import { TopicAdmin } from "./topic-admin.ts";
+import { Topics } from "./topics.ts";
+
+const SEAT_CHECK_MS = 1000;
+/** The part of the memory budget that holds the newest batches. The rest is for requests and replies. */
+const TAIL_SHARE = 1 / 8;
+
+export interface BrokerSettings {
+  readonly memoryBudgetBytes: number;
+  readonly autoCreateTopics: boolean;
+  readonly defaultPartitions: number;
+  readonly retentionCheckMs: number;
+  readonly initialRebalanceDelayMs: number;
+}
+
+export interface BrokerOptions {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly settings: BrokerSettings;
+  /** Called when the broker must not go on. */
+  readonly onFailure: (error: Error) => void;
+}
+
+/** Everything that requests act on. */
+export class Broker {
+  readonly nodeId = 1;
+  readonly clusterId: string;
+  readonly settings: BrokerSettings;
+  readonly clock: Clock;
+  readonly memory: MemoryBudget;
+  readonly topics: Topics;
+  readonly admin: TopicAdmin;
+  readonly groups: GroupCoordinator;
+  readonly producerIds: ProducerIds;
+  readonly #store: Store;
+  readonly #stoppers: (() => Promise<void>)[] = [];
+  #isClosing = false;
+
+  static async open(options: BrokerOptions): Promise<Broker> {
+    const { store, clock, logger, settings, onFailure } = options;
+    const seat = await ControllerSeat.take(store, clock);
+    const broker = new Broker(options, await clusterIdIn(store.table("cluster")));
+    await broker.topics.load();
+
+    const every = (intervalMs: number, task: () => Promise<void>): void => {
+      const guarded = (): Promise<void> => task().catch((err: unknown) => logger.error({ err }, "A chore failed"));
+      broker.#stoppers.push(repeat(clock, intervalMs, guarded));
+    };
+    every(settings.retentionCheckMs, () => broker.#applyRetention());
+    every(SEAT_CHECK_MS, async () => {
+      const loss = await seat.checkKept();
+      if (loss) onFailure(loss);
+      else if (broker.topics.isStale) await broker.admin.tidy();
+    });
+    return broker;
+  }
+
+  private constructor({ store, clock, logger, settings }: BrokerOptions, clusterId: string) {
+    const { memoryBudgetBytes, initialRebalanceDelayMs } = settings;
+    const tails = new TailCache(memoryBudgetBytes * TAIL_SHARE);
+    this.#store = store;
+    this.clusterId = clusterId;
+    this.settings = settings;
+    this.clock = clock;
+    this.memory = new MemoryBudget(memoryBudgetBytes * (1 - TAIL_SHARE));
+    this.topics = new Topics(store, (topic, index) => {
+      const names = { label: `${topic.name}-${index}`, logName: logNameOf(topic.id, index) };
+      return new Partition({ ...names, store, clock, logger, tails, config: () => topic.config });
+    });
+    this.groups = new GroupCoordinator({ store, clock, logger, topics: this.topics, initialRebalanceDelayMs });
+    this.admin = new TopicAdmin(this.topics, logger, (topicId) => this.groups.forgetTopic(topicId));
+    this.producerIds = new ProducerIds(store.table("cluster"), clock);
+  }
+
+  /** What an operator must put right. */
+  problems(): string[] {
+    const partitions = this.topics.all().flatMap((topic) => [...topic.partitions.values()]);
+    return [this.#store.problem(), ...partitions.map(({ problem }) => problem)].filter((text) => text !== undefined);
+  }
+
+  /** Lets writes finish. The store stays open. */
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    await Promise.all(this.#stoppers.map((stop) => stop()));
+    await Promise.all([this.admin.settled(), this.groups.close()]);
+    await inBatches(this.topics.all(), 16, (topic) => topic.close({ seal: true }));
+  }
+
+  async #applyRetention(): Promise<void> {
+    await this.admin.tidy();
+    for (const topic of this.topics.all()) {
+      for (const index of topic.indexes) {
+        if (this.#isClosing) return;
+        await topic.partition(index)?.use((log) => log.applyRetention());
+      }
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import type { Reservation } from "../base/memory-budget.ts";
+import { type Refusal, refuse } from "../base/refusal.ts";
+import { KIB, MIB } from "../base/units.ts";
+import type { Partition, StoreRefusal } from "../log/partition.ts";
+import type { PartitionLog } from "../log/partition-log.ts";
+import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
+
+/** However much a client asks for, a reply holds about this much at most. */
+const MAX_REPLY_BYTES = 8 * MIB;
+/** When memory is short, replies shrink, down to this. A socket's own buffer takes such a reply whole. */
+const MIN_REPLY_BYTES = 128 * KIB;
+
+export interface PartitionFetch {
+  /** Missing if there is no such partition. */
+  readonly partition: Partition | undefined;
+  readonly offset: number;
+  readonly leaderEpoch: number;
+  readonly maxBytes: number;
+}
+
+interface Fetched {
+  readonly kind: "fetched";
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly batches: readonly Buffer[];
+  /** Whether the log holds more that this fetch has not been given. */
+  readonly hasMore: boolean;
+}
+
+export type FetchOutcome =
+  Fetched | StoreRefusal | EpochRefusal | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
+
+/** One pass over the partitions of a fetch, within its limits. It leaves the size of what it read in `memory`. */
+export class FetchReply {
+  readonly #memory: Reservation;
+  #leftBytes: number;
+  #sizeBytes = 0;
+  #isReserved = false;
+
+  constructor(maxBytes: number, memory: Reservation) {
+    const affordableBytes = Math.max(Math.floor(memory.budget.freeBytes / 4), MIN_REPLY_BYTES);
+    this.#memory = memory;
+    this.#leftBytes = Math.max(0, Math.min(maxBytes, MAX_REPLY_BYTES, affordableBytes));
+  }
+
+  async read(fetches: readonly PartitionFetch[]): Promise<FetchOutcome[]> {
+    const outcomes: FetchOutcome[] = [];
+    for (const fetch of fetches) {
+      const { partition } = fetch;
+      if (!partition) outcomes.push(refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition."));
+      else outcomes.push(this.#atOnce(partition.log, fetch) ?? (await partition.use((log) => this.#read(log, fetch))));
+    }
+    this.#memory.resize(this.#sizeBytes);
+    return outcomes;
+  }
+
+  /** The answer if it needs no read, as for most partitions of most fetches. */
+  #atOnce(log: PartitionLog | undefined, { offset, leaderEpoch }: PartitionFetch): FetchOutcome | undefined {
+    if (!log) return undefined;
+    const refusal = checkLeaderEpoch(log, leaderEpoch);
+    if (refusal || !isInRange(log, offset)) return refusal;
+    if (offset === log.endOffset) log.follow();
+    const isFull = this.#leftBytes <= 0 && this.#sizeBytes > 0;
+    return offset === log.endOffset || isFull ? fetched(log, [], offset) : undefined;
+  }
+
+  async #read(log: PartitionLog, fetch: PartitionFetch): Promise<FetchOutcome> {
+    const { offset } = fetch;
+    const answer = this.#atOnce(log, fetch);
+    if (answer) return answer;
+    if (!isInRange(log, offset)) return outOfRange(log, offset);
+    if (!this.#isReserved) await this.#memory.acquire(this.#leftBytes);
+    this.#isReserved = true;
+
+    const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));
+    const entries = await log.read(offset, limitBytes);
+    // A trim may have passed the offset meanwhile.
+    if (!isInRange(log, offset)) return outOfRange(log, offset);
+    const batches = entries.map(({ bytes }) => bytes);
+    const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
+    this.#leftBytes -= sizeBytes;
+    // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
+    if (sizeBytes > limitBytes && this.#sizeBytes > 0) return fetched(log, [], offset);
+    this.#sizeBytes += sizeBytes;
+    return fetched(log, batches, entries.at(-1)?.endOffset ?? offset);
+  }
+}
+
+function isInRange({ startOffset, endOffset }: PartitionLog, offset: number): boolean {
+  return startOffset <= offset && offset <= endOffset;
+}
+
+function fetched({ startOffset, endOffset }: PartitionLog, batches: Buffer[], nextOffset: number): Fetched {
+  return { kind: "fetched", startOffset, endOffset, batches, hasMore: nextOffset < endOffset };
+}
+
+/** This answer makes a consumer reset its position, so it must not come from a broker that has lost the partition. */
+async function outOfRange(log: PartitionLog, offset: number): Promise<FetchOutcome> {
+  const message = `Offset ${offset} is outside ${log.startOffset} to ${log.endOffset}.`;
+  await log.confirm();
+  return refuse("OFFSET_OUT_OF_RANGE", message);
+}

@@ -1,0 +1,70 @@
+import { type Refusal, refuse } from "../base/refusal.ts";
+import { endOfEpoch, epochAt } from "../log/leader-epochs.ts";
+import type { Partition, StoreRefusal } from "../log/partition.ts";
+import type { PartitionLog } from "../log/partition-log.ts";
+import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
+
+export type OffsetQuery = "earliest" | "latest" | "latestByTime" | "none" | { readonly timestampMs: number };
+
+/** Each number is -1 where there is no answer. */
+interface Found {
+  readonly kind: "found";
+  readonly offset: number;
+  readonly timestampMs: number;
+  readonly leaderEpoch: number;
+}
+
+type OffsetOutcome =
+  Found | StoreRefusal | EpochRefusal | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
+
+const found = (offset: number, leaderEpoch: number, timestampMs = -1): Found => {
+  return { kind: "found", offset, timestampMs, leaderEpoch };
+};
+
+export function listOffset(
+  partition: Partition | undefined,
+  clientEpoch: number,
+  query: OffsetQuery,
+): Promise<OffsetOutcome> {
+  return asOwner(partition, clientEpoch, async (log) => {
+    if (query === "none") return found(-1, -1);
+    if (query === "earliest") return found(log.startOffset, epochAt(log.epochs, log.startOffset));
+    if (query === "latest") return found(log.endOffset, log.epoch);
+    const record = await (query === "latestByTime" ? log.latestByTime() : log.firstAtOrAfter(query.timestampMs));
+    return record ? found(record.offset, epochAt(log.epochs, record.offset), record.timestampMs) : found(-1, -1);
+  });
+}
+
+export function findEpochEnd(
+  partition: Partition | undefined,
+  clientEpoch: number,
+  epoch: number,
+): Promise<OffsetOutcome> {
+  return asOwner(partition, clientEpoch, async (log) => {
+    const end = endOfEpoch(log.epochs, epoch, log.endOffset);
+    return found(end.endOffset, end.epoch);
+  });
+}
+
+/** Deletes the records below `offset`, or with -1 all of them. Gives the new start. */
+export function deleteBefore(partition: Partition | undefined, offset: number): Promise<OffsetOutcome> {
+  return asOwner(partition, -1, async (log) => {
+    if (offset < -1 || offset > log.endOffset)
+      return refuse("OFFSET_OUT_OF_RANGE", `The log ends at ${log.endOffset}.`);
+    await log.deleteBefore(offset === -1 ? log.endOffset : offset);
+    return found(log.startOffset, log.epoch);
+  });
+}
+
+/** An offset from a broker that has lost the partition could be too low, which Spark reports as lost data. */
+async function asOwner(
+  partition: Partition | undefined,
+  clientEpoch: number,
+  answer: (log: PartitionLog) => Promise<OffsetOutcome>,
+): Promise<OffsetOutcome> {
+  if (!partition) return refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition.");
+  return partition.use(async (log) => {
+    await log.confirm();
+    return checkLeaderEpoch(log, clientEpoch) ?? answer(log);
+  });
+}

@@ -1,0 +1,151 @@
+import type { Logger } from "../base/logger.ts";
+import { type Refusal, refuse } from "../base/refusal.ts";
+import { Serial } from "../base/serial.ts";
+import { StoreError } from "../store/store-error.ts";
+import { newUuid, type Topic } from "./topic.ts";
+import { type ConfigEdit, type ConfigRefusal, editConfig, type Overrides } from "./topic-config.ts";
+import { checkPartitionLimits, checkTopicName } from "./topic-rules.ts";
+import type { Topics } from "./topics.ts";
+
+export type AdminRefusal =
+  | ConfigRefusal
+  | Refusal<
+      | "INVALID_TOPIC_EXCEPTION"
+      | "TOPIC_ALREADY_EXISTS"
+      | "UNKNOWN_TOPIC_OR_PARTITION"
+      | "INVALID_PARTITIONS"
+      | "POLICY_VIOLATION"
+      | "KAFKA_STORAGE_ERROR"
+      | "REQUEST_TIMED_OUT"
+    >;
+
+export interface NewTopic {
+  readonly name: string;
+  readonly partitionCount: number;
+  readonly configs: readonly ConfigEdit[];
+}
+
+type Done = { readonly kind: "done" };
+const DONE: Done = { kind: "done" };
+
+/** Kafka's rules for changing topics, applied one change at a time. `validateOnly` checks a change and stops. */
+export class TopicAdmin {
+  readonly #topics: Topics;
+  readonly #logger: Logger;
+  readonly #onGone: (topicId: string) => Promise<void>;
+  readonly #changes = new Serial();
+
+  constructor(topics: Topics, logger: Logger, onGone: (topicId: string) => Promise<void>) {
+    this.#topics = topics;
+    this.#logger = logger;
+    this.#onGone = onGone;
+  }
+
+  create(
+    { name, partitionCount, configs }: NewTopic,
+    validateOnly = false,
+  ): Promise<{ kind: "created"; id: string; overrides: Overrides } | AdminRefusal> {
+    return this.#change(async () => {
+      const refusal = checkTopicName(name) ?? this.#checkUnused(name);
+      if (refusal) return refusal;
+      const overrides = editConfig(new Map(), configs);
+      if ("kind" in overrides) return overrides;
+      if (partitionCount < 1) return refuse("INVALID_PARTITIONS", "A topic needs at least one partition.");
+      const tooMany = this.#checkRoom(0, partitionCount);
+      if (tooMany) return tooMany;
+
+      const id = newUuid();
+      if (!validateOnly) {
+        await this.#topics.put(name, { id, partitionCount, configs: Object.fromEntries(overrides) });
+        this.#logger.info({ topic: name, partitions: partitionCount }, "Created a topic");
+      }
+      return { kind: "created", id, overrides } as const;
+    });
+  }
+
+  addPartitions(name: string, partitionCount: number, validateOnly: boolean): Promise<Done | AdminRefusal> {
+    return this.#changeTopic(name, async (topic) => {
+      if (partitionCount <= topic.partitionCount) {
+        return refuse(
+          "INVALID_PARTITIONS",
+          `Topic ${name} has ${topic.partitionCount} partitions, and can only gain more.`,
+        );
+      }
+      const tooMany = this.#checkRoom(topic.partitionCount, partitionCount);
+      if (tooMany) return tooMany;
+      if (!validateOnly) await this.#topics.put(name, { ...topic.record, partitionCount });
+      return DONE;
+    });
+  }
+
+  /** With `replace`, every config that the edits leave out goes back to its default. */
+  configure(
+    name: string,
+    edits: readonly ConfigEdit[],
+    { replace, validateOnly }: { replace: boolean; validateOnly: boolean },
+  ): Promise<Done | AdminRefusal> {
+    return this.#changeTopic(name, async (topic) => {
+      const overrides = editConfig(replace ? new Map() : topic.overrides, edits);
+      if ("kind" in overrides) return overrides;
+      if (!validateOnly) await this.#topics.put(name, { ...topic.record, configs: Object.fromEntries(overrides) });
+      return DONE;
+    });
+  }
+
+  async delete({ name, id }: Topic): Promise<Done | AdminRefusal> {
+    const outcome = await this.#changeTopic(name, async (topic) => {
+      if (topic.id !== id) return unknownTopic(name);
+      await this.#topics.remove(topic);
+      this.#logger.info({ topic: name }, "Deleted a topic");
+      return DONE;
+    });
+    await this.tidy();
+    return outcome;
+  }
+
+  /** Finishes what a crash or a failure of the store left half done. What fails again waits for the next call. */
+  async tidy(): Promise<void> {
+    await this.#change(() => this.#topics.sweep(this.#onGone));
+  }
+
+  /** Resolves when the changes asked for so far are over. */
+  settled(): Promise<void> {
+    return this.#changes.run(async () => {});
+  }
+
+  #checkUnused(name: string): AdminRefusal | undefined {
+    const other = this.#topics.collidingWith(name);
+    if (!other) return undefined;
+    if (other.name === name) return refuse("TOPIC_ALREADY_EXISTS", `Topic '${name}' already exists.`);
+    return refuse("INVALID_TOPIC_EXCEPTION", `Topic '${name}' collides with existing topic: ${other.name}`);
+  }
+
+  #checkRoom(countBefore: number, countAfter: number): AdminRefusal | undefined {
+    const total = this.#topics.all().reduce((sum, { partitionCount }) => sum + partitionCount, 0);
+    return checkPartitionLimits(countAfter, total - countBefore + countAfter);
+  }
+
+  #changeTopic(name: string, change: (topic: Topic) => Promise<Done | AdminRefusal>): Promise<Done | AdminRefusal> {
+    return this.#change(async () => {
+      const topic = this.#topics.byName(name);
+      return topic ? change(topic) : unknownTopic(name);
+    });
+  }
+
+  #change<T>(change: () => Promise<T>): Promise<T | AdminRefusal> {
+    return this.#changes.run(async () => {
+      try {
+        if (this.#topics.isStale) await this.#topics.load();
+        return await change();
+      } catch (error) {
+        if (!(error instanceof StoreError)) throw error;
+        this.#logger.warn({ failure: error.failure, reason: error.message }, "The store failed a change to the topics");
+        return refuse(error.failure === "unknown" ? "REQUEST_TIMED_OUT" : "KAFKA_STORAGE_ERROR", error.message);
+      }
+    });
+  }
+}
+
+export function unknownTopic(name: string): Refusal<"UNKNOWN_TOPIC_OR_PARTITION"> {
+  return refuse("UNKNOWN_TOPIC_OR_PARTITION", `There is no topic ${name}.`);
+}

@@ -1,0 +1,102 @@
+import { closest } from "fastest-levenshtein";
+import { present } from "../base/assert.ts";
+import { type Refusal, refuse } from "../base/refusal.ts";
+import type { LogConfig } from "../log/log-config.ts";
+import { CONFIG_KEYS, type ConfigKey } from "./config-keys.ts";
+
+const MAX_VALUE_LENGTH = 4096;
+
+/** The configs that were set on a topic, by Kafka's names. */
+export type Overrides = ReadonlyMap<string, string>;
+
+export type ConfigRefusal = Refusal<"INVALID_CONFIG">;
+
+export interface ConfigEdit {
+  readonly name: string;
+  readonly operation: "set" | "delete" | "append" | "subtract";
+  readonly value: string | null;
+}
+
+/** A topic's config in the form that the broker acts on. */
+export interface TopicConfig extends LogConfig {
+  readonly maxMessageBytes: number;
+  readonly maxTimestampLagMs: number;
+  readonly maxTimestampLeadMs: number;
+}
+
+export function configValue(overrides: Overrides, name: string): string {
+  return overrides.get(name) ?? present(CONFIG_KEYS.get(name), `the config ${name}`).default;
+}
+
+export function resolveConfig(overrides: Overrides): TopicConfig {
+  const number = (name: string): number => Number(configValue(overrides, name));
+  const deletes = itemsOf(configValue(overrides, "cleanup.policy")).includes("delete");
+  return {
+    retentionMs: deletes ? number("retention.ms") : -1,
+    retentionBytes: deletes ? number("retention.bytes") : -1,
+    segmentBytes: number("segment.bytes"),
+    segmentMs: number("segment.ms"),
+    usesLogAppendTime: configValue(overrides, "message.timestamp.type") === "LogAppendTime",
+    maxMessageBytes: number("max.message.bytes"),
+    maxTimestampLagMs: number("message.timestamp.before.max.ms"),
+    maxTimestampLeadMs: number("message.timestamp.after.max.ms"),
+  };
+}
+
+/** Applies all the edits, or none. Values are kept in the spelling that Kafka reports. */
+export function editConfig(overrides: Overrides, edits: readonly ConfigEdit[]): Map<string, string> | ConfigRefusal {
+  const edited = new Map(overrides);
+  for (const { name, operation, value } of edits) {
+    const key = CONFIG_KEYS.get(name);
+    if (!key) {
+      const nearest = closest(name.slice(0, 100), [...CONFIG_KEYS.keys()]);
+      return refuse("INVALID_CONFIG", `Unknown topic config name: ${name}. The nearest is ${nearest}.`);
+    }
+    if (operation === "delete") {
+      edited.delete(name);
+      continue;
+    }
+    if (value === null) return refuse("INVALID_CONFIG", `The topic config ${name} cannot be null.`);
+    if (operation !== "set" && key.type !== "list") {
+      return refuse("INVALID_CONFIG", `Cannot ${operation} on ${name}, which is not a list.`);
+    }
+    const text = operation === "set" ? value.trim() : editList(configValue(edited, name), operation, value);
+    const problem = problemWith(key, text);
+    if (problem) return refuse("INVALID_CONFIG", `Invalid value ${text} for configuration ${name}: ${problem}.`);
+    edited.set(name, spell(key, text));
+  }
+  return edited;
+}
+
+const itemsOf = (list: string): string[] => (list.trim() === "" ? [] : list.trim().split(/\s*,\s*/));
+
+function editList(list: string, operation: "append" | "subtract", value: string): string {
+  const given = new Set(itemsOf(value));
+  if (operation === "append") return [...new Set([...itemsOf(list), ...given])].join(",");
+  return itemsOf(list)
+    .filter((item) => !given.has(item))
+    .join(",");
+}
+
+function problemWith(key: ConfigKey, text: string): string | undefined {
+  const { type, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, choices, refused } = key;
+  if (text.length > MAX_VALUE_LENGTH) return `it is longer than ${MAX_VALUE_LENGTH} characters`;
+  if (type === "boolean" && !/^(true|false)$/i.test(text)) return "it must be true or false";
+  if (type === "double" && (text === "" || Number.isNaN(Number(text)))) return "it must be a number";
+  if (type === "int" || type === "long") {
+    const bits = type === "int" ? 32 : 64;
+    const fits = /^[+-]?\d+$/.test(text) && BigInt.asIntN(bits, BigInt(text)) === BigInt(text);
+    if (!fits) return `it must be a whole number of ${bits} bits, with no unit or separator`;
+  }
+  if (Number(text) < min) return `it must be at least ${min}`;
+  if (Number(text) > max) return `it must be at most ${max}`;
+  const values = type === "list" ? itemsOf(text) : [spell(key, text)];
+  if (choices && values.some((value) => !choices.includes(value))) return `it must be one of: ${choices.join(", ")}`;
+  return refused && values.includes(refused.value) ? refused.reason : undefined;
+}
+
+function spell({ type }: ConfigKey, text: string): string {
+  if (type === "list") return [...new Set(itemsOf(text))].join(",");
+  if (type === "int" || type === "long") return BigInt(text).toString();
+  return type === "boolean" ? text.toLowerCase() : text;
+}

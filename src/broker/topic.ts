@@ -1,0 +1,64 @@
+import { randomBytes } from "node:crypto";
+import type { Partition } from "../log/partition.ts";
+import { type Overrides, resolveConfig, type TopicConfig } from "./topic-config.ts";
+
+/** What the store holds of a topic, as JSON. */
+export interface TopicRecord {
+  readonly id: string;
+  readonly partitionCount: number;
+  readonly configs: Record<string, string>;
+}
+
+/** Kafka's form of a uuid. Like Kafka's, ours never start with a dash, which tools would read as an option. */
+export function newUuid(): string {
+  const id = randomBytes(16).toString("base64url");
+  return id.startsWith("-") ? newUuid() : id;
+}
+
+/** Logs are named by topic id: a recreated topic shares nothing with its namesake, and no client text reaches a path. */
+export function logNameOf(topicId: string, index: number): string {
+  return `${Buffer.from(topicId, "base64url").toString("hex")}-${index}`;
+}
+
+export class Topic {
+  readonly name: string;
+  readonly id: string;
+  partitionCount = 0;
+  overrides: Overrides = new Map();
+  config: TopicConfig = resolveConfig(this.overrides);
+  /** Those that have been asked for. */
+  readonly partitions = new Map<number, Partition>();
+  readonly #newPartition: (topic: Topic, index: number) => Partition;
+
+  constructor(name: string, id: string, newPartition: (topic: Topic, index: number) => Partition) {
+    this.name = name;
+    this.id = id;
+    this.#newPartition = newPartition;
+  }
+
+  get indexes(): number[] {
+    return [...Array(this.partitionCount).keys()];
+  }
+
+  get record(): TopicRecord {
+    return { id: this.id, partitionCount: this.partitionCount, configs: Object.fromEntries(this.overrides) };
+  }
+
+  update({ partitionCount, configs }: TopicRecord): void {
+    this.partitionCount = partitionCount;
+    this.overrides = new Map(Object.entries(configs));
+    this.config = resolveConfig(this.overrides);
+  }
+
+  partition(index: number): Partition | undefined {
+    if (index < 0 || index >= this.partitionCount) return undefined;
+    if (!this.partitions.has(index)) this.partitions.set(index, this.#newPartition(this, index));
+    return this.partitions.get(index);
+  }
+
+  /** From here on the topic has no partitions. */
+  async close(options: { seal: boolean }): Promise<void> {
+    this.partitionCount = 0;
+    await Promise.all([...this.partitions.values()].map((partition) => partition.close(options)));
+  }
+}

@@ -1,0 +1,31 @@
+import type { Latch } from "../base/latch.ts";
+import type { Reservation } from "../base/memory-budget.ts";
+import type { Broker } from "../broker/broker.ts";
+import type { Address } from "../client/address.ts";
+import type { Api, RequestOf, ResponseInit } from "../protocol/schema.ts";
+
+export interface RequestContext {
+  readonly broker: Broker;
+  /** Where clients are told to find this broker. */
+  readonly advertised: Address;
+  readonly version: number;
+  readonly clientId: string;
+  readonly clientHost: string;
+  /** Counts the reply against the memory budget until the socket has taken it. */
+  readonly memory: Reservation;
+  /** Set when a request that is waiting for records should answer now. */
+  readonly hurry: Latch;
+}
+
+/** Besides a response, a handler may send nothing, or close the connection: both are for Produce with acks=0. */
+export type Answer<A extends Api> = ResponseInit<A> | "silence" | "hangUp";
+
+export interface Handler<A extends Api = Api> {
+  readonly api: A;
+  handle(request: RequestOf<A>, context: RequestContext): Promise<Answer<A>>;
+}
+
+/** A handler translates between an API's messages and the broker, at every version that the API declares. */
+export function handler<A extends Api>(api: A, handle: Handler<A>["handle"]): Handler<A> {
+  return { api, handle };
+}

@@ -1,0 +1,41 @@
+import type { Handler } from "../handler.ts";
+import { apiVersionsOf } from "./cluster/api-versions.ts";
+import { describeCluster } from "./cluster/describe-cluster.ts";
+import { findCoordinator } from "./cluster/find-coordinator.ts";
+import { metadata } from "./cluster/metadata.ts";
+import { groupHandlers } from "./groups/index.ts";
+import { deleteRecords } from "./records/delete-records.ts";
+import { fetch } from "./records/fetch.ts";
+import { initProducerId } from "./records/init-producer-id.ts";
+import { listOffsets } from "./records/list-offsets.ts";
+import { offsetForLeaderEpoch } from "./records/offset-for-leader-epoch.ts";
+import { produce } from "./records/produce.ts";
+import { alterConfigs, incrementalAlterConfigs } from "./topics/alter-configs.ts";
+import { createPartitions } from "./topics/create-partitions.ts";
+import { createTopics } from "./topics/create-topics.ts";
+import { deleteTopics } from "./topics/delete-topics.ts";
+import { describeConfigs } from "./topics/describe-configs.ts";
+
+const served: Handler[] = [
+  metadata,
+  describeCluster,
+  findCoordinator,
+  produce,
+  fetch,
+  listOffsets,
+  offsetForLeaderEpoch,
+  initProducerId,
+  deleteRecords,
+  createTopics,
+  deleteTopics,
+  createPartitions,
+  describeConfigs,
+  alterConfigs,
+  incrementalAlterConfigs,
+  ...groupHandlers,
+];
+
+/** By API key. What is here is what the server advertises. */
+export const HANDLERS: ReadonlyMap<number, Handler> = new Map(
+  [...served, apiVersionsOf(served.map(({ api }) => api))].map((handler) => [handler.api.key, handler]),
+);

@@ -1,0 +1,13 @@
+import { deleteBefore } from "../../../broker/offsets.ts";
+import { ErrorCode } from "../../../protocol/error-codes.ts";
+import { DeleteRecords } from "../../../protocol/messages/delete-records.ts";
+import { handler } from "../../handler.ts";
+import { byPartition } from "./by-partition.ts";
+
+export const deleteRecords = handler(DeleteRecords, async (request, { broker }) => ({
+  topics: await byPartition(request.topics, async ({ name }, { partitionIndex, offset }) => {
+    const outcome = await deleteBefore(broker.topics.byName(name)?.partition(partitionIndex), offset);
+    if (outcome.kind === "refused") return { partitionIndex, lowWatermark: -1, errorCode: ErrorCode[outcome.error] };
+    return { partitionIndex, lowWatermark: outcome.offset };
+  }),
+}));

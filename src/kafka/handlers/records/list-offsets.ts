@@ -1,0 +1,48 @@
+import { listOffset, type OffsetQuery } from "../../../broker/offsets.ts";
+import { ErrorCode } from "../../../protocol/error-codes.ts";
+import { ListOffsets } from "../../../protocol/messages/list-offsets.ts";
+import { handler } from "../../handler.ts";
+import { repeatedKeys } from "../outcome.ts";
+import { byPartition } from "./by-partition.ts";
+
+/** The negative timestamps that have a meaning, and the version that gave it. The last three ask about a remote tier. */
+const SPECIAL = new Map<number, { query: OffsetQuery; since: number }>([
+  [-1, { query: "latest", since: 0 }],
+  [-2, { query: "earliest", since: 0 }],
+  [-3, { query: "latestByTime", since: 7 }],
+  [-4, { query: "earliest", since: 8 }],
+  [-5, { query: "none", since: 9 }],
+  [-6, { query: "none", since: 11 }],
+]);
+
+export const listOffsets = handler(ListOffsets, async (request, { broker, version }) => {
+  const keys = request.topics.flatMap(({ name, partitions }) =>
+    partitions.map(({ partitionIndex }) => `${partitionIndex} ${name}`),
+  );
+  const repeated = repeatedKeys(keys, (key) => key);
+
+  const topics = await byPartition(
+    request.topics,
+    async ({ name }, { partitionIndex, currentLeaderEpoch, timestamp }) => {
+      if (repeated.has(`${partitionIndex} ${name}`)) return { partitionIndex, errorCode: ErrorCode.INVALID_REQUEST };
+      const { query, since } = SPECIAL.get(timestamp) ?? {
+        query: { timestampMs: timestamp },
+        since: timestamp < 0 ? Infinity : 0,
+      };
+      if (version < since) return { partitionIndex, errorCode: ErrorCode.UNSUPPORTED_VERSION };
+      const outcome = await listOffset(
+        broker.topics.byName(name)?.partition(partitionIndex),
+        currentLeaderEpoch,
+        query,
+      );
+      if (outcome.kind === "refused") return { partitionIndex, errorCode: ErrorCode[outcome.error] };
+      return {
+        partitionIndex,
+        offset: outcome.offset,
+        timestamp: outcome.timestampMs,
+        leaderEpoch: outcome.leaderEpoch,
+      };
+    },
+  );
+  return { topics };
+});

@@ -1,0 +1,53 @@
+import { refuse } from "../../../base/refusal.ts";
+import { type ProduceOutcome, produceBatch } from "../../../broker/produce.ts";
+import { unknownTopic } from "../../../broker/topic-admin.ts";
+import { ErrorCode } from "../../../protocol/error-codes.ts";
+import { Produce } from "../../../protocol/messages/produce.ts";
+import type { RequestOf } from "../../../protocol/schema.ts";
+import { InflateAllowance } from "../../../records/check.ts";
+import { handler, type RequestContext } from "../../handler.ts";
+import { type AnyRefusal, errorOf } from "../outcome.ts";
+
+const NO_BYTES = Buffer.alloc(0);
+
+export const produce = handler(Produce, async (request, context) => {
+  const outcomes = await Promise.all(startAppends(request, context));
+  // A producer that expects no reply learns of an error only by losing its connection.
+  if (request.acks === 0) return outcomes.some(({ kind }) => kind === "refused") ? "hangUp" : "silence";
+
+  let next = 0;
+  return {
+    responses: request.topicData.map(({ name, topicId, partitionData }) => ({
+      name,
+      topicId,
+      partitionResponses: outcomes.slice(next, (next += partitionData.length)).map((outcome, at) => {
+        const index = partitionData[at]?.index;
+        if (outcome.kind === "appended") {
+          const { baseOffset, appendTimeMs, logStartOffset } = outcome;
+          return { index, baseOffset, logAppendTimeMs: appendTimeMs, logStartOffset };
+        }
+        // Clients older than version 4 do not know KAFKA_STORAGE_ERROR, and would not retry.
+        const isUnknownToClient = outcome.error === "KAFKA_STORAGE_ERROR" && context.version < 4;
+        const error = isUnknownToClient ? { errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER } : errorOf(outcome);
+        return { index, baseOffset: -1, ...error };
+      }),
+    })),
+  };
+});
+
+function startAppends(
+  { acks, topicData }: RequestOf<typeof Produce>,
+  { broker, version }: RequestContext,
+): Promise<ProduceOutcome | AnyRefusal>[] {
+  const terms = { nowMs: broker.clock.nowMs(), allowance: new InflateAllowance(), allowsZstd: version >= 7 };
+  return topicData.flatMap(({ name, topicId, partitionData }) => {
+    const topic = version >= 13 ? broker.topics.byId(topicId) : broker.topics.byName(name);
+    return partitionData.map(async ({ index, records }) => {
+      if (version < 3) return refuse("UNSUPPORTED_VERSION", "Use a client for Kafka 0.11 or later.");
+      if (!topic)
+        return version >= 13 ? refuse("UNKNOWN_TOPIC_ID", `No topic has the id ${topicId}.`) : unknownTopic(name);
+      if (acks < -1 || acks > 1) return refuse("INVALID_REQUIRED_ACKS", `acks is ${acks}, not -1, 0 or 1.`);
+      return produceBatch(topic, index, records ?? NO_BYTES, terms);
+    });
+  });
+}

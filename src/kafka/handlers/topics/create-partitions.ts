@@ -1,0 +1,33 @@
+import { refuse } from "../../../base/refusal.ts";
+import type { Broker } from "../../../broker/broker.ts";
+import { CreatePartitions } from "../../../protocol/messages/create-partitions.ts";
+import type { RequestOf } from "../../../protocol/schema.ts";
+import { handler } from "../../handler.ts";
+import { type AnyRefusal, distinctBy, repeatedKeys, statusOf } from "../outcome.ts";
+import { checkAssignments } from "./replicas.ts";
+
+export const createPartitions = handler(CreatePartitions, async (request, { broker }) => {
+  const repeated = repeatedKeys(request.topics, ({ name }) => name);
+  const results = [];
+  for (const wanted of distinctBy(request.topics, ({ name }) => name)) {
+    const { name, count } = wanted;
+    const outcome = repeated.has(name)
+      ? refuse("INVALID_REQUEST", "Duplicate topic name.")
+      : (checkReplicas(wanted, broker) ?? (await broker.admin.addPartitions(name, count, request.validateOnly)));
+    results.push({ name, ...statusOf(outcome) });
+  }
+  return { results };
+});
+
+function checkReplicas(
+  { name, count, assignments }: RequestOf<typeof CreatePartitions>["topics"][number],
+  broker: Broker,
+): AnyRefusal | undefined {
+  const addedCount = count - (broker.topics.byName(name)?.partitionCount ?? count);
+  if (!assignments || addedCount <= 0) return undefined;
+  if (assignments.length === addedCount) return checkAssignments(assignments, broker.nodeId);
+  return refuse(
+    "INVALID_REPLICA_ASSIGNMENT",
+    `There are ${assignments.length} assignments for ${addedCount} new partitions.`,
+  );
+}

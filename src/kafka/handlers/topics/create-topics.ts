@@ -1,0 +1,56 @@
+import { refuse } from "../../../base/refusal.ts";
+import { CreateTopics } from "../../../protocol/messages/create-topics.ts";
+import { type RequestOf, ZERO_UUID } from "../../../protocol/schema.ts";
+import { handler } from "../../handler.ts";
+import { type AnyRefusal, distinctBy, errorOf, repeatedKeys } from "../outcome.ts";
+import { topicConfigEntries } from "./config-entries.ts";
+import { checkAssignments } from "./replicas.ts";
+
+type Wanted = RequestOf<typeof CreateTopics>["topics"][number];
+
+export const createTopics = handler(CreateTopics, async (request, { broker }) => {
+  const repeated = repeatedKeys(request.topics, ({ name }) => name);
+  const topics = [];
+  for (const wanted of distinctBy(request.topics, ({ name }) => name)) {
+    const { name, numPartitions, assignments } = wanted;
+    const partitionCount =
+      assignments.length || (numPartitions === -1 ? broker.settings.defaultPartitions : numPartitions);
+    const configs = wanted.configs.map((config) => ({ ...config, operation: "set" as const }));
+    const outcome = repeated.has(name)
+      ? refuse("INVALID_REQUEST", "Duplicate topic name.")
+      : (checkReplicas(wanted, broker.nodeId) ??
+        (await broker.admin.create({ name, partitionCount, configs }, request.validateOnly)));
+    topics.push(
+      outcome.kind === "refused"
+        ? { name, ...errorOf(outcome) }
+        : {
+            name,
+            topicId: request.validateOnly ? ZERO_UUID : outcome.id,
+            errorMessage: null,
+            numPartitions: partitionCount,
+            replicationFactor: 1,
+            configs: topicConfigEntries(outcome.overrides),
+          },
+    );
+  }
+  return { topics };
+});
+
+/** Any replication factor is taken, so that scripts written for a Kafka cluster run: copies are the store's job. */
+function checkReplicas(
+  { numPartitions, replicationFactor, assignments }: Wanted,
+  nodeId: number,
+): AnyRefusal | undefined {
+  if (assignments.length === 0) {
+    if (replicationFactor > 0 || replicationFactor === -1) return undefined;
+    return refuse("INVALID_REPLICATION_FACTOR", "The replication factor must be above 0, or -1 for the default.");
+  }
+  if (numPartitions !== -1 || replicationFactor !== -1) {
+    return refuse("INVALID_REQUEST", "With assignments, the partition count and replication factor must be -1.");
+  }
+  const indexes = assignments.map(({ partitionIndex }) => partitionIndex).sort((a, b) => a - b);
+  if (indexes.some((index, at) => index !== at)) {
+    return refuse("INVALID_REPLICA_ASSIGNMENT", "The assignments must name each partition once, from 0 up.");
+  }
+  return checkAssignments(assignments, nodeId);
+}

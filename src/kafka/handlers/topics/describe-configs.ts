@@ -1,0 +1,34 @@
+import { refuse } from "../../../base/refusal.ts";
+import type { Broker } from "../../../broker/broker.ts";
+import { unknownTopic } from "../../../broker/topic-admin.ts";
+import { checkTopicName } from "../../../broker/topic-rules.ts";
+import { DescribeConfigs } from "../../../protocol/messages/describe-configs.ts";
+import { handler } from "../../handler.ts";
+import { type AnyRefusal, distinctBy, errorOf } from "../outcome.ts";
+import { brokerConfigEntries, type ConfigEntry, RESOURCE, topicConfigEntries } from "./config-entries.ts";
+
+export const describeConfigs = handler(DescribeConfigs, async ({ resources, includeSynonyms }, { broker }) => ({
+  results: distinctBy(resources, ({ resourceType, resourceName }) => `${resourceType} ${resourceName}`).map(
+    ({ resourceType, resourceName, configurationKeys }) => {
+      const entries = entriesOf(broker, resourceType, resourceName);
+      if ("kind" in entries) return { resourceType, resourceName, ...errorOf(entries) };
+      const configs = entries
+        .filter(({ name }) => !configurationKeys?.length || configurationKeys.includes(name))
+        .map((entry) => ({ ...entry, synonyms: includeSynonyms ? entry.synonyms : [], documentation: null }));
+      return { resourceType, resourceName, configs };
+    },
+  ),
+}));
+
+function entriesOf(broker: Broker, type: number, name: string): ConfigEntry[] | AnyRefusal {
+  if (type === RESOURCE.topic) {
+    const topic = broker.topics.byName(name);
+    return topic ? topicConfigEntries(topic.overrides) : (checkTopicName(name) ?? unknownTopic(name));
+  }
+  if (type !== RESOURCE.broker) return refuse("INVALID_REQUEST", "Only topics and the broker have configs.");
+  // The empty name asks for the defaults that were set on the whole cluster while it ran.
+  if (name === "") return [];
+  return name === String(broker.nodeId)
+    ? brokerConfigEntries(broker)
+    : refuse("INVALID_REQUEST", `The only broker is ${broker.nodeId}.`);
+}

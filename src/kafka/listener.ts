@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { repeat } from "../base/clock.ts";
+import type { Address } from "../client/address.ts";
+import { AddressHint } from "./address-hint.ts";
+import { Connection, type ConnectionOptions } from "./connection.ts";
+
+const MAX_CONNECTIONS = 10_000;
+const STALL_CHECK_MS = 500;
+/** At a stop, clients get this long to read their last replies. */
+const STOP_GRACE_MS = 5000;
+
+/** The Kafka port. Clients that connect between `bind` and `serve` are kept waiting. */
+export class KafkaListener {
+  readonly #server: Server;
+  readonly #sockets = new Set<Socket>();
+  readonly #connections = new Map<Connection, Promise<void>>();
+  #accept: ((socket: Socket) => void) | undefined;
+  #stopServing: (() => Promise<void>) | undefined;
+
+  static async bind({ host, port }: Address): Promise<KafkaListener> {
+    const listener = new KafkaListener();
+    await once(listener.#server.listen({ host, port, backlog: 4096 }), "listening");
+    return listener;
+  }
+
+  private constructor() {
+    const options = {
+      allowHalfOpen: true,
+      pauseOnConnect: true,
+      noDelay: true,
+      keepAlive: true,
+      keepAliveInitialDelay: 60_000,
+    };
+    this.#server = createServer(options, (socket) => {
+      this.#sockets.add(socket);
+      socket.once("close", () => this.#sockets.delete(socket));
+      this.#accept?.(socket);
+    });
+    this.#server.maxConnections = MAX_CONNECTIONS;
+  }
+
+  get port(): number {
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  serve(options: Omit<ConnectionOptions, "onRequest">): void {
+    const { broker, advertised, logger } = options;
+    const hint = new AddressHint(advertised, broker.clock, logger);
+    const shared: ConnectionOptions = { ...options, onRequest: (apiKey, socket) => hint.saw(apiKey, socket) };
+    this.#server.on("error", (err) => logger.error({ err }, "Cannot accept a connection"));
+    this.#server.on("drop", () => logger.warn({ limit: MAX_CONNECTIONS }, "Refused a connection: there are too many"));
+    this.#accept = (socket) => {
+      const connection = new Connection(socket, shared);
+      this.#connections.set(
+        connection,
+        connection.serve().finally(() => this.#connections.delete(connection)),
+      );
+    };
+    this.#sockets.forEach(this.#accept);
+
+    const stopChecks = repeat(broker.clock, STALL_CHECK_MS, async () => {
+      for (const connection of this.#connections.keys()) connection.closeIfStalled(broker.memory.freeBytes === 0);
+    });
+    this.#stopServing = async () => {
+      for (const connection of this.#connections.keys()) connection.stop();
+      const cancel = broker.clock.after(STOP_GRACE_MS, () => this.#destroySockets());
+      await Promise.all(this.#connections.values());
+      cancel();
+      hint.stop();
+      await stopChecks();
+    };
+  }
+
+  /** Takes no more requests, and resolves when those under way have been answered. */
+  async stop(): Promise<void> {
+    this.#server.close();
+    await this.#stopServing?.();
+    this.#destroySockets();
+  }
+
+  #destroySockets(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+}

@@ -1,0 +1,77 @@
+import type { BatchHeader } from "../records/header.ts";
+import { stampAppendTime, stampBatch } from "../records/header.ts";
+import type { Entry } from "../store/segments.ts";
+import { afterBatch, checkSequence, type ProducerState, type SequenceRefusal } from "./producers.ts";
+
+/** A batch that has passed `checkBatch`. */
+export interface CheckedBatch {
+  readonly bytes: Buffer;
+  readonly header: BatchHeader;
+}
+
+export interface Appended {
+  readonly kind: "appended";
+  readonly baseOffset: number;
+  /** -1 unless the topic uses LogAppendTime. */
+  readonly appendTimeMs: number;
+  readonly logStartOffset: number;
+}
+
+export interface LogPosition {
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly epoch: number;
+}
+
+export interface CommitPlan {
+  readonly entries: Entry[];
+  /** Of the entries, as stamped. */
+  readonly headers: BatchHeader[];
+  /** One for each batch. They hold once the entries are stored. */
+  readonly outcomes: (Appended | SequenceRefusal)[];
+}
+
+/** Decides which of the batches that arrived together go in the log, and stamps those. It changes no state. */
+export function planCommit(
+  batches: readonly CheckedBatch[],
+  log: LogPosition,
+  producers: ReadonlyMap<number, ProducerState>,
+  owed: ReadonlyMap<number, BatchHeader>,
+  appendTimeMs: number,
+): CommitPlan {
+  const plan: CommitPlan = { entries: [], headers: [], outcomes: [] };
+  const staged = new Map<number, ProducerState>();
+  const appended = (baseOffset: number, timestampMs: number): Appended => {
+    return {
+      kind: "appended",
+      baseOffset,
+      appendTimeMs: appendTimeMs < 0 ? -1 : timestampMs,
+      logStartOffset: log.startOffset,
+    };
+  };
+  let baseOffset = log.endOffset;
+
+  for (const { bytes, header: sent } of batches) {
+    const { producerId } = sent;
+    const producer = staged.get(producerId) ?? producers.get(producerId);
+    const verdict = producerId < 0 ? undefined : checkSequence(producer, sent, owed.get(producerId));
+    if (verdict && verdict.kind !== "next") {
+      plan.outcomes.push(
+        verdict.kind === "duplicate" ? appended(verdict.of.baseOffset, verdict.of.maxTimestampMs) : verdict,
+      );
+      continue;
+    }
+
+    const endOffset = baseOffset + sent.recordCount;
+    stampBatch(bytes, baseOffset, log.epoch);
+    if (appendTimeMs >= 0) stampAppendTime(bytes, appendTimeMs);
+    const maxTimestampMs = appendTimeMs >= 0 ? appendTimeMs : sent.maxTimestampMs;
+    const header = { ...sent, baseOffset, endOffset, maxTimestampMs };
+    if (producerId >= 0) staged.set(producerId, afterBatch(producer, header, 0));
+    plan.entries.push({ baseOffset, endOffset, bytes });
+    plan.headers.push(header);
+    plan.outcomes.push(appended(baseOffset, appendTimeMs));
+    baseOffset = endOffset;
+  }
+  return plan;
+}

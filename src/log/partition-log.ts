@@ -1,0 +1,147 @@
+import type { Clock } from "../base/clock.ts";
+import { Serial } from "../base/serial.ts";
+import { type BatchHeader, readBatchHeader } from "../records/header.ts";
+import type { Entry, SegmentLog } from "../store/segments.ts";
+import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
+import { beginEpoch, type LeaderEpochs } from "./leader-epochs.ts";
+import type { LogConfig } from "./log-config.ts";
+import { LogState } from "./log-state.ts";
+import { retainFrom } from "./retention.ts";
+import { readTail, type Tail, type TailCache } from "./tail-cache.ts";
+import { entriesBetween, firstAtOrAfter, latestByTime, type TimedOffset } from "./time-lookup.ts";
+
+/** Appends are cached while some consumer has been at the end of the log this recently. */
+const FOLLOWER_MEMORY_MS = 10_000;
+
+export interface LogEnvironment {
+  readonly clock: Clock;
+  readonly tails: TailCache;
+  readonly config: () => LogConfig;
+  readonly maxSegmentBytes: number;
+}
+
+/** A partition's log for the length of one leader epoch. Its methods reject as the store's do. */
+export class PartitionLog {
+  /** Moves only when a batch is acknowledged, together with the state that the batch implies. */
+  endOffset: number;
+  readonly #log: SegmentLog;
+  readonly #environment: LogEnvironment;
+  readonly #state: LogState;
+  readonly #writes = new Serial();
+  readonly #tail: Tail = [];
+  #followedAtMs = Number.NEGATIVE_INFINITY;
+
+  /** Replays what came after the last snapshot, then begins the claim's epoch. */
+  static async recover(log: SegmentLog, environment: LogEnvironment): Promise<PartitionLog> {
+    const partition = new PartitionLog(log, environment);
+    const state = partition.#state;
+    const nowMs = environment.clock.nowMs();
+    for await (const { bytes } of entriesBetween(log, log.openOffset, log.endOffset)) {
+      state.apply(readBatchHeader(bytes), nowMs);
+    }
+    state.epochs = beginEpoch(state.epochs, log.epoch, log.endOffset, log.startOffset);
+    await partition.#roll();
+    return partition;
+  }
+
+  private constructor(log: SegmentLog, environment: LogEnvironment) {
+    this.#log = log;
+    this.#environment = environment;
+    this.#state = new LogState(log);
+    this.endOffset = log.endOffset;
+  }
+
+  get startOffset(): number {
+    return this.#log.startOffset;
+  }
+
+  get epoch(): number {
+    return this.#log.epoch;
+  }
+
+  get epochs(): LeaderEpochs {
+    return this.#state.epochs;
+  }
+
+  confirm(): Promise<void> {
+    return this.#log.confirm();
+  }
+
+  /** Decides, persists, applies. */
+  append(batches: readonly CheckedBatch[], owed: ReadonlyMap<number, BatchHeader>): Promise<CommitPlan> {
+    return this.#writes.run(async () => {
+      const { clock, config, tails } = this.#environment;
+      const nowMs = clock.nowMs();
+      const plan = planCommit(batches, this, this.#state.producers, owed, config().usesLogAppendTime ? nowMs : -1);
+      if (plan.entries.length === 0) return plan;
+      if (this.#isDueToRoll(plan.headers.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0))) await this.#roll();
+      await this.#log.append(plan.entries);
+
+      for (const header of plan.headers) this.#state.apply(header, nowMs);
+      this.endOffset = this.#log.endOffset;
+      if (nowMs - this.#followedAtMs < FOLLOWER_MEMORY_MS) tails.add(this.#tail, plan.entries);
+      return plan;
+    });
+  }
+
+  /** Notes that a consumer has caught up. */
+  follow(): void {
+    this.#followedAtMs = this.#environment.clock.nowMs();
+  }
+
+  /** Whole batches from the one that holds `offset`, which is below the end. None, if a trim has taken that one. */
+  async read(offset: number, maxBytes: number): Promise<Entry[]> {
+    const entries = readTail(this.#tail, offset, maxBytes) ?? (await this.#log.read(offset, maxBytes));
+    if (entries.at(-1)?.endOffset === this.endOffset) this.follow();
+    return entries;
+  }
+
+  firstAtOrAfter(timestampMs: number): Promise<TimedOffset | undefined> {
+    return firstAtOrAfter(this.#log, this.#state.segments, timestampMs);
+  }
+
+  latestByTime(): Promise<TimedOffset | undefined> {
+    return latestByTime(this.#log, this.#state.segments);
+  }
+
+  deleteBefore(offset: number): Promise<void> {
+    return this.#writes.run(() => this.#trim(offset));
+  }
+
+  applyRetention(): Promise<void> {
+    return this.#writes.run(async () => {
+      const nowMs = this.#environment.clock.nowMs();
+      this.#state.expireProducers(nowMs);
+      if (this.#isDueToRoll(0)) await this.#roll();
+      await this.#trim(retainFrom(this.#state.segments, this.#environment.config(), nowMs));
+    });
+  }
+
+  /** Seals what is open, so that the next owner has nothing to replay. */
+  close(): Promise<void> {
+    return this.#writes.run(async () => {
+      if (this.#state.open.sizeBytes > 0) await this.#roll();
+    });
+  }
+
+  #isDueToRoll(addedBytes: number): boolean {
+    const { clock, config, maxSegmentBytes } = this.#environment;
+    const { sizeBytes, firstWriteMs } = this.#state.open;
+    const { segmentBytes, segmentMs } = config();
+    const isFull = sizeBytes + addedBytes > Math.min(segmentBytes, maxSegmentBytes);
+    return sizeBytes > 0 && (isFull || clock.nowMs() - firstWriteMs > segmentMs);
+  }
+
+  async #roll(): Promise<void> {
+    await this.#log.roll(JSON.stringify(this.#state.open), this.#state.snapshot());
+    this.#state.rolled();
+  }
+
+  async #trim(offset: number): Promise<void> {
+    if (offset <= this.startOffset) return;
+    // Only a sealed segment can be dropped, and only dropping gives space back.
+    if (offset > this.#log.openOffset) await this.#roll();
+    await this.#log.trim(offset);
+    this.#state.trimmed(this.startOffset);
+  }
+}

@@ -1,0 +1,168 @@
+import type { Logger } from "../base/logger.ts";
+import { type Refusal, refuse } from "../base/refusal.ts";
+import type { BatchHeader } from "../records/header.ts";
+import type { Store } from "../store/store.ts";
+import { StoreError } from "../store/store-error.ts";
+import type { Appended, CheckedBatch } from "./group-commit.ts";
+import { MAX_PRODUCERS } from "./log-state.ts";
+import { type LogEnvironment, PartitionLog } from "./partition-log.ts";
+import type { SequenceRefusal } from "./producers.ts";
+
+/** All three tell a client to try again. REQUEST_TIMED_OUT alone leaves open whether a write landed. */
+export type StoreRefusal = Refusal<"KAFKA_STORAGE_ERROR" | "NOT_LEADER_OR_FOLLOWER" | "REQUEST_TIMED_OUT">;
+export type AppendOutcome = Appended | SequenceRefusal | StoreRefusal;
+
+/** Told how many bytes an append added, or Infinity when the partition has changed in another way. */
+export type Watcher = (addedBytes: number) => void;
+
+interface QueuedBatch extends CheckedBatch {
+  readonly settle: (outcome: AppendOutcome) => void;
+  readonly fail: (error: unknown) => void;
+}
+
+export interface PartitionOptions extends Omit<LogEnvironment, "maxSegmentBytes"> {
+  /** Topic and index, for people. */
+  readonly label: string;
+  readonly logName: string;
+  readonly store: Store;
+  readonly logger: Logger;
+}
+
+/** A partition across leader epochs: it claims its log on first use, and again after the store has lost track of it. */
+export class Partition {
+  readonly watchers = new Set<Watcher>();
+  readonly #options: PartitionOptions;
+  readonly #queue: QueuedBatch[] = [];
+  /** For each producer, the first batch that the store refused and that has not been written since. */
+  readonly #owed = new Map<number, BatchHeader>();
+  #draining: Promise<void> | undefined;
+  #opening: Promise<PartitionLog> | undefined;
+  #log: PartitionLog | undefined;
+  #damage: StoreError | undefined;
+  #lastFailure: string | undefined;
+  #isClosed = false;
+
+  constructor(options: PartitionOptions) {
+    this.#options = options;
+  }
+
+  /** The log, if it is open now. */
+  get log(): PartitionLog | undefined {
+    return this.#log;
+  }
+
+  /** Why the partition is offline, if it is. */
+  get problem(): string | undefined {
+    return this.#damage && `Partition ${this.#options.label} is offline: ${this.#damage.message}`;
+  }
+
+  /** Runs `work` on the open log, and words a failure of the store as Kafka would. */
+  async use<T>(work: (log: PartitionLog) => T | Promise<T>): Promise<T | StoreRefusal> {
+    let log = this.#log;
+    try {
+      log ??= await this.#open();
+      return await work(log);
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      return this.#refusalFor(error, log);
+    }
+  }
+
+  /** Batches take effect in the order of the calls. Those that arrive during a write share the next. */
+  append({ bytes, header }: CheckedBatch): Promise<AppendOutcome> {
+    return new Promise((settle, fail) => {
+      this.#queue.push({ bytes, header, settle, fail });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  /** Lets the appends under way end and refuses all else. With `seal`, leaves nothing for the next owner to replay. */
+  async close({ seal }: { seal: boolean }): Promise<void> {
+    await this.#draining;
+    this.#isClosed = true;
+    await this.#opening?.catch(() => {});
+    if (seal && this.#log) await this.use((log) => log.close());
+    this.#forgetLog();
+  }
+
+  async #drain(): Promise<void> {
+    // The other requests of the same read from the socket join the first.
+    await new Promise((resolve) => process.nextTick(resolve));
+    while (this.#queue.length > 0) {
+      const group = this.#takeGroup();
+      await this.#commit(group).catch((error: unknown) => {
+        this.#forgetLog();
+        for (const { fail } of group) fail(error);
+      });
+    }
+    this.#draining = undefined;
+  }
+
+  #takeGroup(): QueuedBatch[] {
+    const { store, config } = this.#options;
+    const maxBytes = Math.min(store.segmentBytes / 16, config().segmentBytes);
+    let sizeBytes = 0;
+    const firstLeft = this.#queue.findIndex(({ bytes }) => (sizeBytes += bytes.length) > maxBytes);
+    return this.#queue.splice(0, firstLeft < 0 ? this.#queue.length : Math.max(firstLeft, 1));
+  }
+
+  async #commit(group: readonly QueuedBatch[]): Promise<void> {
+    const plan = await this.use((log) => log.append(group, this.#owed));
+    if ("kind" in plan) {
+      for (const { header, settle } of group) {
+        const isFirst =
+          header.producerId >= 0 && this.#owed.get(header.producerId)?.producerEpoch !== header.producerEpoch;
+        if (isFirst && this.#owed.size < MAX_PRODUCERS) this.#owed.set(header.producerId, header);
+        settle(plan);
+      }
+      return;
+    }
+    this.#lastFailure = undefined;
+    let addedBytes = 0;
+    for (const { producerId, sizeBytes } of plan.headers) {
+      this.#owed.delete(producerId);
+      addedBytes += sizeBytes;
+    }
+    for (const watcher of this.watchers) watcher(addedBytes);
+    plan.outcomes.forEach((outcome, at) => group[at]?.settle(outcome));
+  }
+
+  #open(): Promise<PartitionLog> {
+    if (this.#damage) throw this.#damage;
+    if (this.#isClosed) throw new StoreError("fenced", "The partition is closed");
+    this.#opening ??= this.#claim().finally(() => (this.#opening = undefined));
+    return this.#opening;
+  }
+
+  async #claim(): Promise<PartitionLog> {
+    const { store, logName } = this.#options;
+    const claim = await store.claimLog(logName);
+    if (claim.kind === "held") throw new StoreError("fenced", `The partition is held by ${claim.holder}`);
+    this.#log = await PartitionLog.recover(claim.handle, { ...this.#options, maxSegmentBytes: store.segmentBytes });
+    return this.#log;
+  }
+
+  #forgetLog(): void {
+    this.#log = undefined;
+    for (const watcher of this.watchers) watcher(Number.POSITIVE_INFINITY);
+  }
+
+  /** `log` is missing when it was the claim that failed. */
+  #refusalFor(error: StoreError, log: PartitionLog | undefined): StoreRefusal {
+    const { failure, message } = error;
+    if (this.#isClosed) return refuse("NOT_LEADER_OR_FOLLOWER", message);
+    if (failure !== this.#lastFailure) {
+      const level = failure === "damaged" ? "error" : "warn";
+      const what =
+        failure === "damaged" ? "A partition is offline; its bytes are kept" : "The store failed a partition";
+      this.#options.logger[level]({ partition: this.#options.label, failure, reason: message }, what);
+    }
+    this.#lastFailure = failure;
+    if (failure === "damaged") this.#damage = error;
+    const isSpent = failure === "unknown" || failure === "fenced";
+    if (failure === "damaged" || (isSpent && log && log === this.#log)) this.#forgetLog();
+
+    if (failure === "full" || failure === "damaged") return refuse("KAFKA_STORAGE_ERROR", message);
+    return refuse(failure === "unknown" && log ? "REQUEST_TIMED_OUT" : "NOT_LEADER_OR_FOLLOWER", message);
+  }
+}

@@ -1,0 +1,20 @@
+import type { LogConfig } from "./log-config.ts";
+import { endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
+
+/**
+ * The offset below which retention lets records go, or 0. As in Kafka, whole segments go, oldest first: one whose
+ * newest record is too old, or one without which the partition is still at its size limit.
+ */
+export function retainFrom(segments: readonly SegmentSummary[], config: LogConfig, nowMs: number): number {
+  let remainingBytes = segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  let offset = 0;
+  for (const segment of segments) {
+    remainingBytes -= segment.sizeBytes;
+    const newestMs = segment.maxTimestampMs >= 0 ? segment.maxTimestampMs : segment.lastWriteMs;
+    const isTooOld = config.retentionMs >= 0 && nowMs - newestMs > config.retentionMs;
+    const isSurplus = config.retentionBytes >= 0 && remainingBytes >= config.retentionBytes;
+    if (!isTooOld && !isSurplus) break;
+    offset = Math.max(offset, endOffsetOf(segment));
+  }
+  return offset;
+}

@@ -1,0 +1,62 @@
+import { decodeBatches } from "../records/decode.ts";
+import { readBatchHeader } from "../records/header.ts";
+import { findTimestamp } from "../records/time.ts";
+import type { Entry, SegmentLog } from "../store/segments.ts";
+import { type SegmentSummary, STRETCH_BYTES } from "./segment-summary.ts";
+
+export interface TimedOffset {
+  readonly offset: number;
+  readonly timestampMs: number;
+}
+
+/** The entries that hold the offsets from `offset` up to `endOffset`, or as many as a trim leaves. */
+export async function* entriesBetween(log: SegmentLog, offset: number, endOffset: number): AsyncIterable<Entry> {
+  while (offset < endOffset) {
+    const entries = await log.read(offset, STRETCH_BYTES);
+    yield* entries.filter(({ baseOffset }) => baseOffset < endOffset);
+    offset = entries.at(-1)?.endOffset ?? Math.max(offset + 1, log.startOffset);
+  }
+}
+
+/** The first record at or above the log start whose timestamp is `timestampMs` or later. Timestamps need not rise. */
+export async function firstAtOrAfter(
+  log: SegmentLog,
+  segments: readonly SegmentSummary[],
+  timestampMs: number,
+): Promise<TimedOffset | undefined> {
+  for (const segment of segments) {
+    if (segment.maxTimestampMs < timestampMs) continue;
+    for (const { baseOffset, endOffset, maxTimestampMs } of segment.stretches) {
+      if (maxTimestampMs < timestampMs) continue;
+      for await (const { bytes } of entriesBetween(log, Math.max(baseOffset, log.startOffset), endOffset)) {
+        if (readBatchHeader(bytes).maxTimestampMs < timestampMs) continue;
+        const found = findTimestamp(bytes, timestampMs, log.startOffset);
+        if (found) return found;
+      }
+    }
+  }
+  return undefined;
+}
+
+/** The first record with the latest timestamp (KIP-734). */
+export async function latestByTime(
+  log: SegmentLog,
+  segments: readonly SegmentSummary[],
+): Promise<TimedOffset | undefined> {
+  const { startOffset } = log;
+  let latestMs = -1;
+  for (const { baseOffset, endOffset, maxTimestampMs } of segments.flatMap(({ stretches }) => stretches)) {
+    if (baseOffset >= startOffset) {
+      latestMs = Math.max(latestMs, maxTimestampMs);
+      continue;
+    }
+    // The stretch's latest record may be a deleted one.
+    for await (const { bytes } of entriesBetween(log, startOffset, endOffset)) {
+      for (const { records } of decodeBatches(bytes)) {
+        for (const { offset, timestampMs } of records)
+          if (offset >= startOffset) latestMs = Math.max(latestMs, timestampMs);
+      }
+    }
+  }
+  return latestMs < 0 ? undefined : firstAtOrAfter(log, segments, latestMs);
+}
