@@ -1,8 +1,10 @@
 import type { Reservation } from "../base/memory-budget.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import { KIB, MIB } from "../base/units.ts";
+import { type AbortedTransaction, abortedBetween } from "../log/aborted.ts";
 import type { Partition, StoreRefusal } from "../log/partition.ts";
 import type { PartitionLog } from "../log/partition-log.ts";
+import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
 
 /** However much a client asks for, a reply holds about this much at most. */
@@ -22,6 +24,9 @@ interface Fetched {
   readonly kind: "fetched";
   readonly startOffset: number;
   readonly endOffset: number;
+  readonly stableOffset: number;
+  /** For a reader of committed records: the transactions in `batches` to skip. */
+  readonly aborted: readonly AbortedTransaction[];
   readonly batches: readonly Buffer[];
   /** Whether the log holds more that this fetch has not been given. */
   readonly hasMore: boolean;
@@ -32,13 +37,15 @@ export type FetchOutcome =
 
 /** One pass over the partitions of a fetch, within its limits. It leaves the size of what it read in `memory`. */
 export class FetchReply {
+  readonly #isolation: Isolation;
   readonly #memory: Reservation;
   #leftBytes: number;
   #sizeBytes = 0;
   #isReserved = false;
 
-  constructor(maxBytes: number, memory: Reservation) {
+  constructor(maxBytes: number, isolation: Isolation, memory: Reservation) {
     const affordableBytes = Math.max(Math.floor(memory.budget.freeBytes / 4), MIN_REPLY_BYTES);
+    this.#isolation = isolation;
     this.#memory = memory;
     this.#leftBytes = Math.max(0, Math.min(maxBytes, MAX_REPLY_BYTES, affordableBytes));
   }
@@ -59,9 +66,10 @@ export class FetchReply {
     if (!log) return undefined;
     const refusal = checkLeaderEpoch(log, leaderEpoch);
     if (refusal || !isInRange(log, offset)) return refusal;
-    if (offset === log.endOffset) log.follow();
+    const hasCaughtUp = offset >= readableEnd(log, this.#isolation);
+    if (hasCaughtUp) log.follow();
     const isFull = this.#leftBytes <= 0 && this.#sizeBytes > 0;
-    return offset === log.endOffset || isFull ? fetched(log, [], offset) : undefined;
+    return hasCaughtUp || isFull ? this.#fetched(log, offset) : undefined;
   }
 
   async #read(log: PartitionLog, fetch: PartitionFetch): Promise<FetchOutcome> {
@@ -73,25 +81,35 @@ export class FetchReply {
     this.#isReserved = true;
 
     const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));
-    const entries = await log.read(offset, limitBytes);
+    const endOffset = readableEnd(log, this.#isolation);
+    const { aborted } = log;
+    const entries = (await log.read(offset, limitBytes)).filter(({ baseOffset }) => baseOffset < endOffset);
     // A trim may have passed the offset meanwhile.
     if (!isInRange(log, offset)) return outOfRange(log, offset);
     const batches = entries.map(({ bytes }) => bytes);
     const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
     this.#leftBytes -= sizeBytes;
     // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
-    if (sizeBytes > limitBytes && this.#sizeBytes > 0) return fetched(log, [], offset);
+    if (sizeBytes > limitBytes && this.#sizeBytes > 0) return this.#fetched(log, offset);
     this.#sizeBytes += sizeBytes;
-    return fetched(log, batches, entries.at(-1)?.endOffset ?? offset);
+    const nextOffset = entries.at(-1)?.endOffset ?? offset;
+    return this.#fetched(
+      log,
+      nextOffset,
+      batches,
+      this.#isolation === "committed" ? abortedBetween(aborted, offset, nextOffset) : [],
+    );
+  }
+
+  #fetched(log: PartitionLog, nextOffset: number, batches: Buffer[] = [], aborted: AbortedTransaction[] = []): Fetched {
+    const { startOffset, endOffset, stableOffset } = log;
+    const hasMore = nextOffset < readableEnd(log, this.#isolation);
+    return { kind: "fetched", startOffset, endOffset, stableOffset, aborted, batches, hasMore };
   }
 }
 
 function isInRange({ startOffset, endOffset }: PartitionLog, offset: number): boolean {
   return startOffset <= offset && offset <= endOffset;
-}
-
-function fetched({ startOffset, endOffset }: PartitionLog, batches: Buffer[], nextOffset: number): Fetched {
-  return { kind: "fetched", startOffset, endOffset, batches, hasMore: nextOffset < endOffset };
 }
 
 /** This answer makes a consumer reset its position, so it must not come from a broker that has lost the partition. */

@@ -3,8 +3,10 @@ import { Latch } from "../base/latch.ts";
 import type { Reservation } from "../base/memory-budget.ts";
 import type { Watcher } from "../log/partition.ts";
 import { type FetchOutcome, FetchReply, type PartitionFetch } from "./fetch-reply.ts";
+import type { Isolation } from "./isolation.ts";
 
 export interface FetchTerms {
+  readonly isolation: Isolation;
   readonly minBytes: number;
   readonly maxBytes: number;
   readonly maxWaitMs: number;
@@ -16,28 +18,28 @@ export interface FetchTerms {
 
 /** Reads the partitions in order. With too little to give, it waits until appends make up `minBytes` or time is up. */
 export async function fetchBatches(fetches: readonly PartitionFetch[], terms: FetchTerms): Promise<FetchOutcome[]> {
-  const { minBytes, maxBytes, maxWaitMs, clock, memory, hurry } = terms;
+  const { isolation, minBytes, maxBytes, maxWaitMs, clock, memory, hurry } = terms;
   const woken = new Latch();
   let missingBytes = minBytes;
-  const watcher: Watcher = (addedBytes) => {
-    missingBytes -= addedBytes;
+  const watcher: Watcher = (addedBytes, committedBytes) => {
+    missingBytes -= isolation === "committed" ? committedBytes : addedBytes;
     if (missingBytes <= 0) woken.set();
   };
 
   // Watching starts before the first read, so that no append falls between the two.
   for (const { partition } of fetches) partition?.watchers.add(watcher);
   try {
-    const outcomes = await new FetchReply(maxBytes, memory).read(fetches);
+    const outcomes = await new FetchReply(maxBytes, isolation, memory).read(fetches);
     const isFinal = outcomes.some((outcome) => outcome.kind === "refused" || outcome.hasMore);
     if (isFinal || memory.bytes >= minBytes || maxWaitMs <= 0 || fetches.length === 0) return outcomes;
 
-    watcher(memory.bytes);
+    watcher(memory.bytes, memory.bytes);
     outcomes.length = 0;
     memory.resize(0);
     const cancel = clock.after(maxWaitMs, () => woken.set());
     await Promise.race([woken.wait(), hurry.wait()]);
     cancel();
-    return await new FetchReply(maxBytes, memory).read(fetches);
+    return await new FetchReply(maxBytes, isolation, memory).read(fetches);
   } finally {
     for (const { partition } of fetches) partition?.watchers.delete(watcher);
   }

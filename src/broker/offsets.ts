@@ -2,6 +2,7 @@ import { type Refusal, refuse } from "../base/refusal.ts";
 import { endOfEpoch, epochAt } from "../log/leader-epochs.ts";
 import type { Partition, StoreRefusal } from "../log/partition.ts";
 import type { PartitionLog } from "../log/partition-log.ts";
+import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
 
 export type OffsetQuery = "earliest" | "latest" | "latestByTime" | "none" | { readonly timestampMs: number };
@@ -25,13 +26,15 @@ export function listOffset(
   partition: Partition | undefined,
   clientEpoch: number,
   query: OffsetQuery,
+  isolation: Isolation,
 ): Promise<OffsetOutcome> {
   return asOwner(partition, clientEpoch, async (log) => {
     if (query === "none") return found(-1, -1);
     if (query === "earliest") return found(log.startOffset, epochAt(log.epochs, log.startOffset));
-    if (query === "latest") return found(log.endOffset, log.epoch);
+    if (query === "latest") return found(readableEnd(log, isolation), log.epoch);
     const record = await (query === "latestByTime" ? log.latestByTime() : log.firstAtOrAfter(query.timestampMs));
-    return record ? found(record.offset, epochAt(log.epochs, record.offset), record.timestampMs) : found(-1, -1);
+    if (!record || record.offset >= readableEnd(log, isolation)) return found(-1, -1);
+    return found(record.offset, epochAt(log.epochs, record.offset), record.timestampMs);
   });
 }
 

@@ -2,9 +2,9 @@ import { describe, expect, test } from "vitest";
 import { ManualClock } from "../../test/support/manual-clock.ts";
 import { MemoryTables } from "../../test/support/memory-tables.ts";
 import { recordingLogger } from "../../test/support/recording-logger.ts";
+import { shardIndexOf } from "../store/shards.ts";
 import { GroupCoordinator } from "./coordinator.ts";
 import * as limits from "./limits.ts";
-import { shardIndexOf } from "./shards.ts";
 
 const SESSION_MS = 10_000;
 const REBALANCE_MS = 60_000;

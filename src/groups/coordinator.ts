@@ -1,3 +1,4 @@
+import { Shards, type TableStore } from "../store/shards.ts";
 import {
   deleteGroup,
   describeGroup,
@@ -28,8 +29,7 @@ import {
   type OffsetsOutcome,
   type PartitionStatus,
 } from "./offsets.ts";
-import type { Command } from "./shard.ts";
-import { Shards, type TableStore } from "./shards.ts";
+import { type Command, Shard } from "./shard.ts";
 
 interface Operation<Reply> {
   readonly command: Command<Reply>;
@@ -44,11 +44,11 @@ interface Operation<Reply> {
 /** Consumer groups and their offsets. A request that cannot be served resolves too, with Kafka's name for the error. */
 export class GroupCoordinator {
   readonly #context: GroupContext;
-  readonly #shards: Shards;
+  readonly #shards: Shards<Shard>;
 
   constructor({ store, ...context }: GroupContext & { readonly store: TableStore }) {
     this.#context = context;
-    this.#shards = new Shards(store, context);
+    this.#shards = new Shards(store, "groups", context.logger, (table, stored) => new Shard(table, stored, context));
   }
 
   /** Stays parked until the rebalance has gathered its members. */

@@ -1,7 +1,7 @@
+import type { Unavailable } from "../store/shards.ts";
 import type { GroupRecord } from "./records.ts";
 
-/** Why the coordinator cannot serve a group just now. Clients find the coordinator again and retry. */
-export type Unavailable = "COORDINATOR_NOT_AVAILABLE" | "NOT_COORDINATOR";
+export type { Unavailable };
 
 /** Kafka's name for an error. */
 export type GroupError =

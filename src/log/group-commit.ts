@@ -1,12 +1,24 @@
 import type { BatchHeader } from "../records/header.ts";
 import { stampAppendTime, stampBatch } from "../records/header.ts";
+import type { Marker } from "../records/marker.ts";
 import type { Entry } from "../store/segments.ts";
-import { afterBatch, checkSequence, type ProducerState, type SequenceRefusal } from "./producers.ts";
+import {
+  afterBatch,
+  checkMarker,
+  checkSequence,
+  checkTransaction,
+  type ProducerRefusal,
+  type ProducerState,
+  type Verdict,
+} from "./producers.ts";
 
-/** A batch that has passed `checkBatch`. */
+/** A client's batch that has passed `checkBatch`, or a marker of ours. */
 export interface CheckedBatch {
   readonly bytes: Buffer;
   readonly header: BatchHeader;
+  readonly marker?: Marker;
+  /** Where the log ended when the coordinator was asked about this batch's transaction, if it was and agreed. */
+  readonly verifiedAtOffset?: number;
 }
 
 export interface Appended {
@@ -25,10 +37,10 @@ export interface LogPosition {
 
 export interface CommitPlan {
   readonly entries: Entry[];
-  /** Of the entries, as stamped. */
-  readonly headers: BatchHeader[];
+  /** The batches in the entries, as stamped. */
+  readonly written: CheckedBatch[];
   /** One for each batch. They hold once the entries are stored. */
-  readonly outcomes: (Appended | SequenceRefusal)[];
+  readonly outcomes: (Appended | ProducerRefusal)[];
 }
 
 /** Decides which of the batches that arrived together go in the log, and stamps those. It changes no state. */
@@ -39,7 +51,7 @@ export function planCommit(
   owed: ReadonlyMap<number, BatchHeader>,
   appendTimeMs: number,
 ): CommitPlan {
-  const plan: CommitPlan = { entries: [], headers: [], outcomes: [] };
+  const plan: CommitPlan = { entries: [], written: [], outcomes: [] };
   const staged = new Map<number, ProducerState>();
   const appended = (baseOffset: number, timestampMs: number): Appended => {
     return {
@@ -51,10 +63,11 @@ export function planCommit(
   };
   let baseOffset = log.endOffset;
 
-  for (const { bytes, header: sent } of batches) {
+  for (const batch of batches) {
+    const { bytes, header: sent, marker } = batch;
     const { producerId } = sent;
     const producer = staged.get(producerId) ?? producers.get(producerId);
-    const verdict = producerId < 0 ? undefined : checkSequence(producer, sent, owed.get(producerId));
+    const verdict = producerId < 0 ? undefined : judge(batch, producer, owed.get(producerId));
     if (verdict && verdict.kind !== "next") {
       plan.outcomes.push(
         verdict.kind === "duplicate" ? appended(verdict.of.baseOffset, verdict.of.maxTimestampMs) : verdict,
@@ -67,11 +80,21 @@ export function planCommit(
     if (appendTimeMs >= 0) stampAppendTime(bytes, appendTimeMs);
     const maxTimestampMs = appendTimeMs >= 0 ? appendTimeMs : sent.maxTimestampMs;
     const header = { ...sent, baseOffset, endOffset, maxTimestampMs };
-    if (producerId >= 0) staged.set(producerId, afterBatch(producer, header, 0));
+    if (producerId >= 0) staged.set(producerId, afterBatch(producer, header, marker, 0));
     plan.entries.push({ baseOffset, endOffset, bytes });
-    plan.headers.push(header);
+    plan.written.push({ bytes, header, marker });
     plan.outcomes.push(appended(baseOffset, appendTimeMs));
     baseOffset = endOffset;
   }
   return plan;
+}
+
+function judge(
+  { header, marker, verifiedAtOffset }: CheckedBatch,
+  producer?: ProducerState,
+  owed?: BatchHeader,
+): Verdict {
+  if (marker) return checkMarker(producer, marker);
+  const verdict = checkSequence(producer, header, owed);
+  return verdict.kind === "next" ? (checkTransaction(producer, header, verifiedAtOffset) ?? verdict) : verdict;
 }

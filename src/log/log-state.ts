@@ -1,5 +1,7 @@
 import type { BatchHeader } from "../records/header.ts";
+import type { Marker } from "../records/marker.ts";
 import type { SegmentLog } from "../store/segments.ts";
+import type { AbortedTransaction } from "./aborted.ts";
 import type { LeaderEpochs } from "./leader-epochs.ts";
 import { afterBatch, type ProducerState } from "./producers.ts";
 import { addToSummary, emptySummary, endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
@@ -19,32 +21,58 @@ export class LogState {
   readonly producers: Map<number, ProducerState>;
   epochs: LeaderEpochs;
   open = emptySummary();
+  /** In the order of their markers. Items are added in place; dropping any makes a new array. */
+  aborted: AbortedTransaction[];
   #sealed: SegmentSummary[];
+  /** Where each open transaction began, by producer id, the earliest first. */
+  readonly #transactions = new Map<number, number>();
 
   constructor(log: SegmentLog) {
     const snapshot = log.snapshot === undefined ? undefined : (JSON.parse(log.snapshot) as Snapshot);
     this.producers = new Map(snapshot?.producers);
     this.epochs = snapshot?.epochs ?? [];
     this.#sealed = log.sealed.map(({ summary }) => JSON.parse(summary) as SegmentSummary);
+    this.aborted = this.#sealed.flatMap(({ aborted }) => aborted);
+    const open = [...this.producers].flatMap(([id, { transactionOffset: offset }]) =>
+      offset === undefined ? [] : { id, offset },
+    );
+    for (const { id, offset } of open.sort((a, b) => a.offset - b.offset)) this.#transactions.set(id, offset);
   }
 
   get segments(): readonly SegmentSummary[] {
     return [...this.#sealed, this.open];
   }
 
-  apply(header: BatchHeader, nowMs: number): void {
+  /** Where the earliest open transaction began. */
+  get firstUnstableOffset(): number | undefined {
+    return this.#transactions.values().next().value;
+  }
+
+  /** `marker` is what the batch holds, if it is a control batch. */
+  apply(header: BatchHeader, marker: Marker | undefined, nowMs: number): void {
+    const { producerId, baseOffset, endOffset } = header;
     addToSummary(this.open, header, nowMs);
-    if (header.producerId < 0) return;
-    const state = afterBatch(this.producers.get(header.producerId), header, nowMs);
-    this.producers.delete(header.producerId);
-    this.producers.set(header.producerId, state);
+    if (producerId < 0) return;
+    const before = this.producers.get(producerId);
+    const after = afterBatch(before, header, marker, nowMs);
+    this.producers.delete(producerId);
+    this.producers.set(producerId, after);
+    if (after.transactionOffset === undefined) this.#transactions.delete(producerId);
+    else this.#transactions.set(producerId, after.transactionOffset);
+
+    if (marker?.outcome === "abort" && before?.transactionOffset !== undefined) {
+      const stableOffset = this.firstUnstableOffset ?? endOffset;
+      const aborted = { producerId, firstOffset: before.transactionOffset, markerOffset: baseOffset, stableOffset };
+      this.open.aborted.push(aborted);
+      this.aborted.push(aborted);
+    }
     if (this.producers.size > MAX_PRODUCERS) this.expireProducers(nowMs);
   }
 
   expireProducers(nowMs: number): void {
     for (const [id, { lastWriteMs }] of this.producers) {
       if (this.producers.size <= MAX_PRODUCERS && nowMs - lastWriteMs < PRODUCER_EXPIRY_MS) break;
-      this.producers.delete(id);
+      if (!this.#transactions.has(id)) this.producers.delete(id);
     }
   }
 
@@ -59,5 +87,6 @@ export class LogState {
 
   trimmed(startOffset: number): void {
     this.#sealed = this.#sealed.filter((segment) => endOffsetOf(segment) > startOffset);
+    this.aborted = this.aborted.filter(({ markerOffset }) => markerOffset >= startOffset);
   }
 }

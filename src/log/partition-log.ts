@@ -1,11 +1,14 @@
 import type { Clock } from "../base/clock.ts";
 import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
+import { decodeMarker } from "../records/marker.ts";
 import type { Entry, SegmentLog } from "../store/segments.ts";
+import type { AbortedTransaction } from "./aborted.ts";
 import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
 import { beginEpoch, type LeaderEpochs } from "./leader-epochs.ts";
 import type { LogConfig } from "./log-config.ts";
 import { LogState } from "./log-state.ts";
+import type { ProducerState } from "./producers.ts";
 import { retainFrom } from "./retention.ts";
 import { readTail, type Tail, type TailCache } from "./tail-cache.ts";
 import { entriesBetween, firstAtOrAfter, latestByTime, type TimedOffset } from "./time-lookup.ts";
@@ -37,7 +40,8 @@ export class PartitionLog {
     const state = partition.#state;
     const nowMs = environment.clock.nowMs();
     for await (const { bytes } of entriesBetween(log, log.openOffset, log.endOffset)) {
-      state.apply(readBatchHeader(bytes), nowMs);
+      const header = readBatchHeader(bytes);
+      state.apply(header, header.isControl ? decodeMarker(bytes) : undefined, nowMs);
     }
     state.epochs = beginEpoch(state.epochs, log.epoch, log.endOffset, log.startOffset);
     await partition.#roll();
@@ -53,6 +57,24 @@ export class PartitionLog {
 
   get startOffset(): number {
     return this.#log.startOffset;
+  }
+
+  /** Below this, every transaction has ended. */
+  get stableOffset(): number {
+    return Math.max(this.#state.firstUnstableOffset ?? this.endOffset, this.startOffset);
+  }
+
+  /** In the order of their markers. Taken before a read, it covers whatever that read gives below `stableOffset`. */
+  get aborted(): readonly AbortedTransaction[] {
+    return this.#state.aborted;
+  }
+
+  get producers(): ReadonlyMap<number, ProducerState> {
+    return this.#state.producers;
+  }
+
+  get sizeBytes(): number {
+    return this.#state.segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   }
 
   get epoch(): number {
@@ -74,10 +96,10 @@ export class PartitionLog {
       const nowMs = clock.nowMs();
       const plan = planCommit(batches, this, this.#state.producers, owed, config().usesLogAppendTime ? nowMs : -1);
       if (plan.entries.length === 0) return plan;
-      if (this.#isDueToRoll(plan.headers.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0))) await this.#roll();
+      if (this.#isDueToRoll(plan.entries.reduce((sum, { bytes }) => sum + bytes.length, 0))) await this.#roll();
       await this.#log.append(plan.entries);
 
-      for (const header of plan.headers) this.#state.apply(header, nowMs);
+      for (const { header, marker } of plan.written) this.#state.apply(header, marker, nowMs);
       this.endOffset = this.#log.endOffset;
       if (nowMs - this.#followedAtMs < FOLLOWER_MEMORY_MS) tails.add(this.#tail, plan.entries);
       return plan;

@@ -6,14 +6,14 @@ import { StoreError } from "../store/store-error.ts";
 import type { Appended, CheckedBatch } from "./group-commit.ts";
 import { MAX_PRODUCERS } from "./log-state.ts";
 import { type LogEnvironment, PartitionLog } from "./partition-log.ts";
-import type { SequenceRefusal } from "./producers.ts";
+import type { ProducerRefusal } from "./producers.ts";
 
 /** All three tell a client to try again. REQUEST_TIMED_OUT alone leaves open whether a write landed. */
 export type StoreRefusal = Refusal<"KAFKA_STORAGE_ERROR" | "NOT_LEADER_OR_FOLLOWER" | "REQUEST_TIMED_OUT">;
-export type AppendOutcome = Appended | SequenceRefusal | StoreRefusal;
+export type AppendOutcome = Appended | ProducerRefusal | StoreRefusal;
 
-/** Told how many bytes an append added, or Infinity when the partition has changed in another way. */
-export type Watcher = (addedBytes: number) => void;
+/** Told how many bytes have become readable, and how many as committed. Infinity says to look for oneself. */
+export type Watcher = (addedBytes: number, committedBytes: number) => void;
 
 interface QueuedBatch extends CheckedBatch {
   readonly settle: (outcome: AppendOutcome) => void;
@@ -33,7 +33,7 @@ export class Partition {
   readonly watchers = new Set<Watcher>();
   readonly #options: PartitionOptions;
   readonly #queue: QueuedBatch[] = [];
-  /** For each producer, the first batch that the store refused and that has not been written since. */
+  /** For each producer, the first batch that was refused for now and that has not been written since. */
   readonly #owed = new Map<number, BatchHeader>();
   #draining: Promise<void> | undefined;
   #opening: Promise<PartitionLog> | undefined;
@@ -69,11 +69,18 @@ export class Partition {
   }
 
   /** Batches take effect in the order of the calls. Those that arrive during a write share the next. */
-  append({ bytes, header }: CheckedBatch): Promise<AppendOutcome> {
+  append({ bytes, header, marker, verifiedAtOffset }: CheckedBatch): Promise<AppendOutcome> {
     return new Promise((settle, fail) => {
-      this.#queue.push({ bytes, header, settle, fail });
+      this.#queue.push({ bytes, header, marker, verifiedAtOffset, settle, fail });
       this.#draining ??= this.#drain();
     });
+  }
+
+  /** Notes a batch that was refused for now, so that its producer's later batches do not overtake it. */
+  expectAgain(header: BatchHeader): void {
+    const { producerId, producerEpoch, isControl } = header;
+    const isFirst = producerId >= 0 && !isControl && this.#owed.get(producerId)?.producerEpoch !== producerEpoch;
+    if (isFirst && this.#owed.size < MAX_PRODUCERS) this.#owed.set(producerId, header);
   }
 
   /** Lets the appends under way end and refuses all else. With `seal`, leaves nothing for the next owner to replay. */
@@ -107,23 +114,24 @@ export class Partition {
   }
 
   async #commit(group: readonly QueuedBatch[]): Promise<void> {
+    const stableBefore = this.#log?.stableOffset;
     const plan = await this.use((log) => log.append(group, this.#owed));
     if ("kind" in plan) {
       for (const { header, settle } of group) {
-        const isFirst =
-          header.producerId >= 0 && this.#owed.get(header.producerId)?.producerEpoch !== header.producerEpoch;
-        if (isFirst && this.#owed.size < MAX_PRODUCERS) this.#owed.set(header.producerId, header);
+        this.expectAgain(header);
         settle(plan);
       }
       return;
     }
     this.#lastFailure = undefined;
     let addedBytes = 0;
-    for (const { producerId, sizeBytes } of plan.headers) {
-      this.#owed.delete(producerId);
-      addedBytes += sizeBytes;
+    for (const { header } of plan.written) {
+      this.#owed.delete(header.producerId);
+      addedBytes += header.sizeBytes;
     }
-    for (const watcher of this.watchers) watcher(addedBytes);
+    const hasMarker = plan.written.some(({ marker }) => marker);
+    const committedBytes = this.#log?.stableOffset === stableBefore ? 0 : hasMarker ? Infinity : addedBytes;
+    for (const watcher of this.watchers) watcher(addedBytes, committedBytes);
     plan.outcomes.forEach((outcome, at) => group[at]?.settle(outcome));
   }
 
@@ -144,7 +152,7 @@ export class Partition {
 
   #forgetLog(): void {
     this.#log = undefined;
-    for (const watcher of this.watchers) watcher(Number.POSITIVE_INFINITY);
+    for (const watcher of this.watchers) watcher(Infinity, Infinity);
   }
 
   /** `log` is missing when it was the claim that failed. */

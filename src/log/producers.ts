@@ -1,6 +1,6 @@
-import { present } from "../base/assert.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import type { BatchHeader } from "../records/header.ts";
+import type { Marker } from "../records/marker.ts";
 
 /** Clients keep at most five requests in flight, so a retry is of one of the last five batches. */
 const REMEMBERED_BATCHES = 5;
@@ -16,17 +16,32 @@ interface WrittenBatch {
 /** What a partition remembers of one idempotent producer. */
 export interface ProducerState {
   readonly epoch: number;
+  /** Those of this epoch. There are none if a marker began it. */
   readonly batches: readonly WrittenBatch[];
   readonly lastWriteMs: number;
+  /** Where its open transaction began, if it has one. */
+  readonly transactionOffset?: number;
+  readonly lastMarker?: { readonly offset: number; readonly coordinatorEpoch: number };
 }
 
-export type SequenceRefusal = Refusal<"INVALID_PRODUCER_EPOCH" | "OUT_OF_ORDER_SEQUENCE_NUMBER">;
-type Verdict = { readonly kind: "next" } | { readonly kind: "duplicate"; readonly of: WrittenBatch } | SequenceRefusal;
+export type ProducerRefusal = Refusal<
+  "INVALID_PRODUCER_EPOCH" | "OUT_OF_ORDER_SEQUENCE_NUMBER" | "INVALID_TXN_STATE" | "TRANSACTION_COORDINATOR_FENCED"
+>;
+export type Verdict =
+  { readonly kind: "next" } | { readonly kind: "duplicate"; readonly of: WrittenBatch } | ProducerRefusal;
 
 const NEXT = { kind: "next" } as const;
 
 function lastSequenceOf({ baseSequence, baseOffset, endOffset }: BatchHeader): number {
   return (baseSequence + (endOffset - baseOffset) - 1) % SEQUENCE_COUNT;
+}
+
+function checkEpoch(
+  state: ProducerState | undefined,
+  { producerId, producerEpoch }: BatchHeader | Marker,
+): ProducerRefusal | undefined {
+  if (!state || producerEpoch >= state.epoch) return undefined;
+  return refuse("INVALID_PRODUCER_EPOCH", `Producer ${producerId} has epoch ${state.epoch}, not ${producerEpoch}`);
 }
 
 /**
@@ -35,20 +50,19 @@ function lastSequenceOf({ baseSequence, baseOffset, endOffset }: BatchHeader): n
  */
 export function checkSequence(state: ProducerState | undefined, header: BatchHeader, owed?: BatchHeader): Verdict {
   const { producerId, producerEpoch, baseSequence } = header;
-  let expected: number;
+  const stale = checkEpoch(state, header);
+  if (stale) return stale;
+
+  let expected = 0;
   if (!state) {
     expected = owed?.producerEpoch === producerEpoch ? Math.min(owed.baseSequence, baseSequence) : baseSequence;
-  } else if (producerEpoch < state.epoch) {
-    return refuse("INVALID_PRODUCER_EPOCH", `Producer ${producerId} has epoch ${state.epoch}, not ${producerEpoch}`);
-  } else if (producerEpoch > state.epoch) {
-    expected = 0;
-  } else {
+  } else if (producerEpoch === state.epoch) {
     const lastSequence = lastSequenceOf(header);
     const of = state.batches.find(
       (batch) => batch.baseSequence === baseSequence && batch.lastSequence === lastSequence,
     );
     if (of) return { kind: "duplicate", of };
-    expected = (present(state.batches.at(-1), "a producer's last batch").lastSequence + 1) % SEQUENCE_COUNT;
+    expected = ((state.batches.at(-1)?.lastSequence ?? -1) + 1) % SEQUENCE_COUNT;
   }
   if (baseSequence === expected) return NEXT;
   return refuse(
@@ -57,9 +71,51 @@ export function checkSequence(state: ProducerState | undefined, header: BatchHea
   );
 }
 
-export function afterBatch(state: ProducerState | undefined, header: BatchHeader, nowMs: number): ProducerState {
-  const { producerEpoch, baseSequence, baseOffset, maxTimestampMs } = header;
-  const batches = state?.epoch === producerEpoch ? state.batches.slice(1 - REMEMBERED_BATCHES) : [];
+export function isInTransaction(state: ProducerState | undefined, producerEpoch: number): boolean {
+  return state?.transactionOffset !== undefined && state.epoch === producerEpoch;
+}
+
+/**
+ * A batch may open a transaction only if the coordinator vouched for it when the log ended at `verifiedAtOffset`, and
+ * no marker of its producer has come since. Otherwise no marker would ever end that transaction (KIP-890).
+ */
+export function checkTransaction(
+  state: ProducerState | undefined,
+  { producerId, producerEpoch, isTransactional }: BatchHeader,
+  verifiedAtOffset = -1,
+): ProducerRefusal | undefined {
+  if (!isTransactional) {
+    if (state?.transactionOffset === undefined) return undefined;
+    return refuse("INVALID_TXN_STATE", `Producer ${producerId} has an open transaction, and this batch is outside it`);
+  }
+  if (isInTransaction(state, producerEpoch) || (state?.lastMarker?.offset ?? -1) < verifiedAtOffset) return undefined;
+  return refuse("INVALID_TXN_STATE", `The transaction of producer ${producerId} has ended`);
+}
+
+export function checkMarker(state: ProducerState | undefined, marker: Marker): Verdict {
+  const latest = state?.lastMarker?.coordinatorEpoch ?? -1;
+  if (marker.coordinatorEpoch >= latest) return checkEpoch(state, marker) ?? NEXT;
+  return refuse(
+    "TRANSACTION_COORDINATOR_FENCED",
+    `The coordinator's epoch is ${latest}, not ${marker.coordinatorEpoch}`,
+  );
+}
+
+/** `marker` is what the batch holds, if it is a control batch. */
+export function afterBatch(
+  state: ProducerState | undefined,
+  header: BatchHeader,
+  marker: Marker | undefined,
+  nowMs: number,
+): ProducerState {
+  const { producerEpoch: epoch, baseSequence, baseOffset, maxTimestampMs, isTransactional } = header;
+  const earlier = state?.epoch === epoch ? state.batches : [];
+  if (marker) {
+    const lastMarker = { offset: baseOffset, coordinatorEpoch: marker.coordinatorEpoch };
+    return { epoch, batches: earlier, lastWriteMs: nowMs, transactionOffset: undefined, lastMarker };
+  }
+  const batches = earlier.slice(1 - REMEMBERED_BATCHES);
   batches.push({ baseSequence, lastSequence: lastSequenceOf(header), baseOffset, maxTimestampMs });
-  return { epoch: producerEpoch, batches, lastWriteMs: nowMs };
+  const transactionOffset = isTransactional ? (state?.transactionOffset ?? baseOffset) : undefined;
+  return { epoch, batches, lastWriteMs: nowMs, transactionOffset, lastMarker: state?.lastMarker };
 }

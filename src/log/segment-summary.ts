@@ -1,5 +1,6 @@
 import { MIB } from "../base/units.ts";
 import type { BatchHeader } from "../records/header.ts";
+import type { AbortedTransaction } from "./aborted.ts";
 
 /** A lookup by time reads about this much. */
 export const STRETCH_BYTES = MIB;
@@ -12,17 +13,19 @@ export interface Stretch {
   maxTimestampMs: number;
 }
 
-/** What retention and lookups by time need to know of a segment. Stored as JSON when the segment is sealed. */
+/** What retention, lookups by time and committed reads need to know of a segment. Stored as JSON when the segment is sealed. */
 export interface SegmentSummary {
   sizeBytes: number;
   maxTimestampMs: number;
   firstWriteMs: number;
   lastWriteMs: number;
   readonly stretches: Stretch[];
+  /** The transactions whose abort markers lie in the segment. */
+  readonly aborted: AbortedTransaction[];
 }
 
 export function emptySummary(): SegmentSummary {
-  return { sizeBytes: 0, maxTimestampMs: -1, firstWriteMs: 0, lastWriteMs: 0, stretches: [] };
+  return { sizeBytes: 0, maxTimestampMs: -1, firstWriteMs: 0, lastWriteMs: 0, stretches: [], aborted: [] };
 }
 
 export function addToSummary(summary: SegmentSummary, header: BatchHeader, nowMs: number): void {

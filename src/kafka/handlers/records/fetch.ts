@@ -2,8 +2,7 @@ import { fetchBatches } from "../../../broker/fetch.ts";
 import { ErrorCode, type ErrorName } from "../../../protocol/error-codes.ts";
 import { Fetch } from "../../../protocol/messages/fetch.ts";
 import { handler } from "../../handler.ts";
-
-const READ_COMMITTED = 1;
+import { isolationOf } from "./isolation-level.ts";
 
 export const fetch = handler(Fetch, async (request, { broker, version, memory, hurry }) => {
   // Answering with session id 0 declines a fetch session, so no client has one to continue (KIP-227).
@@ -21,9 +20,17 @@ export const fetch = handler(Fetch, async (request, { broker, version, memory, h
     })),
   );
   const { minBytes, maxBytes, maxWaitMs } = request;
-  const outcomes = await fetchBatches(fetches, { minBytes, maxBytes, maxWaitMs, clock: broker.clock, memory, hurry });
+  const isolation = isolationOf(request.isolationLevel);
+  const outcomes = await fetchBatches(fetches, {
+    isolation,
+    minBytes,
+    maxBytes,
+    maxWaitMs,
+    clock: broker.clock,
+    memory,
+    hurry,
+  });
 
-  const abortedTransactions = request.isolationLevel === READ_COMMITTED ? [] : null;
   let next = 0;
   return {
     responses: request.topics.map(({ topic, topicId, partitions }, topicAt) => ({
@@ -35,13 +42,13 @@ export const fetch = handler(Fetch, async (request, { broker, version, memory, h
           const error = version >= 13 && !topics[topicAt] ? "UNKNOWN_TOPIC_ID" : errorFor(outcome.error, version);
           return { partitionIndex, errorCode: ErrorCode[error], highWatermark: -1, abortedTransactions: null };
         }
-        const { endOffset, startOffset, batches } = outcome;
+        const { endOffset, stableOffset, startOffset, aborted, batches } = outcome;
         return {
           partitionIndex,
           highWatermark: endOffset,
-          lastStableOffset: endOffset,
+          lastStableOffset: stableOffset,
           logStartOffset: startOffset,
-          abortedTransactions,
+          abortedTransactions: isolation === "committed" ? aborted : null,
           records: batches,
         };
       }),

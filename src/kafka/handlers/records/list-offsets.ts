@@ -4,6 +4,7 @@ import { ListOffsets } from "../../../protocol/messages/list-offsets.ts";
 import { handler } from "../../handler.ts";
 import { repeatedKeys } from "../outcome.ts";
 import { byPartition } from "./by-partition.ts";
+import { isolationOf } from "./isolation-level.ts";
 
 /** The negative timestamps that have a meaning, and the version that gave it. The last three ask about a remote tier. */
 const SPECIAL = new Map<number, { query: OffsetQuery; since: number }>([
@@ -34,6 +35,7 @@ export const listOffsets = handler(ListOffsets, async (request, { broker, versio
         broker.topics.byName(name)?.partition(partitionIndex),
         currentLeaderEpoch,
         query,
+        isolationOf(request.isolationLevel),
       );
       if (outcome.kind === "refused") return { partitionIndex, errorCode: ErrorCode[outcome.error] };
       return {

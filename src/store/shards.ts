@@ -1,33 +1,49 @@
 import { createHash } from "node:crypto";
-import type { Store } from "../store/store.ts";
-import type { GroupContext } from "./context.ts";
-import type { Unavailable } from "./decision.ts";
-import { Shard } from "./shard.ts";
+import type { Logger } from "../base/logger.ts";
+import type { Store } from "./store.ts";
+import type { OwnedTable } from "./tables.ts";
 
-// The count and the hash are part of the stored format: with others, groups would be sought in the wrong tables.
+// The count and the hash are part of the stored format: with others, ids would be sought in the wrong tables.
 const SHARD_COUNT = 16;
 
-export function shardIndexOf(groupId: string): number {
-  return createHash("sha256").update(groupId).digest().readUInt32BE(0) % SHARD_COUNT;
+export function shardIndexOf(id: string): number {
+  return createHash("sha256").update(id).digest().readUInt32BE(0) % SHARD_COUNT;
 }
 
 export type TableStore = Pick<Store, "claimTable">;
 
-/** Claims each shard at its first use, and afresh once its claim is spent. */
-export class Shards {
+/** Why a coordinator cannot serve an id just now. Clients find the coordinator again and retry. */
+export type Unavailable = "NOT_COORDINATOR" | "COORDINATOR_NOT_AVAILABLE";
+
+/** A coordinator's state for one owned table, for as long as one claim on it lasts. */
+interface LoadedShard {
+  readonly isClosed: boolean;
+  close(): void;
+  /** Resolves when the work given to it so far is over. */
+  drained(): Promise<void>;
+}
+
+type OpenShard<Shard> = (table: OwnedTable, stored: ReadonlyMap<string, string>) => Shard;
+
+/** Spreads ids over the owned tables `<name>-<n>`. Claims each at its first use, and afresh once its claim is spent. */
+export class Shards<Shard extends LoadedShard> {
   readonly #store: TableStore;
-  readonly #context: GroupContext;
+  readonly #name: string;
+  readonly #logger: Logger;
+  readonly #open: OpenShard<Shard>;
   readonly #loaded = new Map<number, Shard>();
   readonly #loading = new Map<number, Promise<Shard | Unavailable>>();
   #closed = false;
 
-  constructor(store: TableStore, context: GroupContext) {
+  constructor(store: TableStore, name: string, logger: Logger, open: OpenShard<Shard>) {
     this.#store = store;
-    this.#context = context;
+    this.#name = name;
+    this.#logger = logger;
+    this.#open = open;
   }
 
-  of(groupId: string): Promise<Shard | Unavailable> {
-    return this.#at(shardIndexOf(groupId));
+  of(id: string): Promise<Shard | Unavailable> {
+    return this.#at(shardIndexOf(id));
   }
 
   all(): Promise<(Shard | Unavailable)[]> {
@@ -54,7 +70,7 @@ export class Shards {
   }
 
   async #load(index: number): Promise<Shard | Unavailable> {
-    const table = `groups-${index}`;
+    const table = `${this.#name}-${index}`;
     try {
       await this.#loaded.get(index)?.drained();
       this.#loaded.delete(index);
@@ -62,11 +78,11 @@ export class Shards {
       if (claim.kind === "held") return "NOT_COORDINATOR";
       const stored = await claim.handle.list();
       if (this.#closed) return "NOT_COORDINATOR";
-      const shard = new Shard(claim.handle, stored, this.#context);
+      const shard = this.#open(claim.handle, stored);
       this.#loaded.set(index, shard);
       return shard;
     } catch (err) {
-      this.#context.logger.error({ err, table }, "Could not load groups");
+      this.#logger.error({ err, table }, "Could not load a coordinator's table");
       return "COORDINATOR_NOT_AVAILABLE";
     }
   }
