@@ -1,19 +1,19 @@
 import { fileURLToPath } from "node:url";
 import { destination, pino, stdTimeFunctions } from "pino";
-import { messageOf } from "../base/errors.ts";
-import type { Logger } from "../base/logger.ts";
-import { UserError } from "../base/user-error.ts";
-import type { Address } from "../client/address.ts";
-import { createApp, type ServerFacts } from "../http/app.ts";
-import { listenHttp } from "../http/listener.ts";
-import { adminToken } from "./admin-token.ts";
-import { banner } from "./banner.ts";
-import { checkExposure } from "./exposure.ts";
-import { invocation } from "./invocation.ts";
-import { loadSettings } from "./load-settings.ts";
-import type { Settings } from "./settings.ts";
-import { startBroker } from "./start-broker.ts";
-import { VERSION } from "./version.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Logger } from "../../base/logger.ts";
+import { UserError } from "../../base/user-error.ts";
+import type { Address } from "../../client/address.ts";
+import { createApp, type ServerFacts } from "../../http/app.ts";
+import { listenHttp } from "../../http/listener.ts";
+import { adminToken } from "../admin-token.ts";
+import { banner } from "../banner.ts";
+import { checkExposure } from "../exposure.ts";
+import { invocation } from "../invocation.ts";
+import { loadSettings } from "../load-settings.ts";
+import type { Settings } from "../settings.ts";
+import { startBroker } from "../start-broker.ts";
+import { VERSION } from "../version.ts";
 
 // Under the 30 s that Kubernetes allows before SIGKILL.
 const STOP_DEADLINE_MS = 25_000;
@@ -41,7 +41,7 @@ export async function serve(options: { config?: string }): Promise<void> {
     );
 
     const facts = factsAt(http.bound);
-    const command = invocation(fileURLToPath(new URL("main.js", import.meta.url)), process.env.PATH);
+    const command = invocation(fileURLToPath(new URL("../main.js", import.meta.url)), process.env.PATH);
     logger.info({ ...facts }, "Started");
     process.stderr.write(banner(facts, token.place, command));
 

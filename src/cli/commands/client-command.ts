@@ -1,0 +1,57 @@
+// What the commands that talk to a broker have in common.
+import { codeOf } from "../../base/errors.ts";
+import { UserError } from "../../base/user-error.ts";
+import type { Address } from "../../client/address.ts";
+import { Cluster } from "../../client/cluster.ts";
+import type { Position } from "../../client/offsets.ts";
+import type { Topic } from "../../client/topic.ts";
+import { describeFailure } from "../failure.ts";
+import { localHostFor } from "../hosts.ts";
+import { count, note } from "../output.ts";
+
+export interface ClientOptions {
+  readonly bootstrapServer?: Address[];
+  readonly config?: string;
+  readonly json?: boolean;
+}
+
+export async function withCluster(options: ClientOptions, work: (cluster: Cluster) => Promise<void>): Promise<void> {
+  process.stdout.on("error", exitOnOutputError);
+  const cluster = new Cluster(options.bootstrapServer ?? [await localServer(options.config)], {
+    clientId: "korvet-cli",
+  });
+  try {
+    await work(cluster);
+  } finally {
+    await cluster.close();
+  }
+}
+
+/** A closed pipe means that the reader, such as `head`, has all it wants. */
+function exitOnOutputError(error: Error): void {
+  if (codeOf(error) === "EPIPE") process.exit(0);
+  process.stderr.write(
+    describeFailure(new UserError(`Cannot write the output: ${error.message}`, "Send it elsewhere.")),
+  );
+  process.exit(1);
+}
+
+async function localServer(file: string | undefined): Promise<Address> {
+  const { loadSettings } = await import("../load-settings.ts");
+  const { settings, warnings } = await loadSettings(process.env, file);
+  for (const warning of warnings) note(`Warning: ${warning}`);
+  return { host: localHostFor(settings.server.host), port: settings.server.port };
+}
+
+/** The partitions that `--partition` selects. An offset means something in one partition only. */
+export function selectPartitions(topic: Topic, partition: number | undefined, position?: Position): number[] {
+  const { name, partitions } = topic;
+  const has = `Topic ${name} has ${count(partitions.length, "partition")}`;
+  const fix = `Give --partition a number from 0 to ${partitions.length - 1}.`;
+  if (partition === undefined) {
+    if (position?.kind !== "offset" || partitions.length === 1) return partitions;
+    throw new UserError(`${has}, and each has its own offsets.`, fix);
+  }
+  if (!partitions.includes(partition)) throw new UserError(`${has}, so there is no partition ${partition}.`, fix);
+  return [partition];
+}
