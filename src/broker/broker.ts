@@ -11,6 +11,7 @@ import { ProducerIds } from "./producer-ids.ts";
 import { logNameOf } from "./topic.ts";
 import { TopicAdmin } from "./topic-admin.ts";
 import { Topics } from "./topics.ts";
+import { startUpkeep } from "./upkeep.ts";
 
 const SEAT_CHECK_MS = 1000;
 /** The part of the memory budget that holds the newest batches. The rest is for requests and replies. */
@@ -46,7 +47,6 @@ export class Broker {
   readonly producerIds: ProducerIds;
   readonly #store: Store;
   readonly #stoppers: (() => Promise<void>)[] = [];
-  #isClosing = false;
 
   static async open(options: BrokerOptions): Promise<Broker> {
     const { store, clock, logger, settings, onFailure } = options;
@@ -58,11 +58,11 @@ export class Broker {
       const guarded = (): Promise<void> => task().catch((err: unknown) => logger.error({ err }, "A chore failed"));
       broker.#stoppers.push(repeat(clock, intervalMs, guarded));
     };
-    every(settings.retentionCheckMs, () => broker.#applyRetention());
+    broker.#stoppers.push(startUpkeep(broker.topics, settings.retentionCheckMs, clock, logger));
     every(SEAT_CHECK_MS, async () => {
       const loss = await seat.checkKept();
       if (loss) onFailure(loss);
-      else if (broker.topics.isStale) await broker.admin.tidy();
+      else await broker.admin.tidy();
     });
     return broker;
   }
@@ -92,19 +92,8 @@ export class Broker {
 
   /** Lets writes finish. The store stays open. */
   async close(): Promise<void> {
-    this.#isClosing = true;
     await Promise.all(this.#stoppers.map((stop) => stop()));
     await Promise.all([this.admin.settled(), this.groups.close()]);
     await inBatches(this.topics.all(), 16, (topic) => topic.close({ seal: true }));
-  }
-
-  async #applyRetention(): Promise<void> {
-    await this.admin.tidy();
-    for (const topic of this.topics.all()) {
-      for (const index of topic.indexes) {
-        if (this.#isClosing) return;
-        await topic.partition(index)?.use((log) => log.applyRetention());
-      }
-    }
   }
 }

@@ -1,9 +1,9 @@
 import { type Refusal, refuse } from "../base/refusal.ts";
 import type { AppendOutcome } from "../log/partition.ts";
 import type { BatchErrorName } from "../records/batch-error.ts";
-import { checkBatch, type InflateAllowance, type TimestampRules } from "../records/check.ts";
+import { checkBatch, type InflateAllowance } from "../records/check.ts";
+import { batchRules } from "./batch-rules.ts";
 import type { Topic } from "./topic.ts";
-import type { TopicConfig } from "./topic-config.ts";
 
 type ProduceRefusal = Refusal<BatchErrorName | "UNKNOWN_TOPIC_OR_PARTITION" | "INVALID_TXN_STATE">;
 export type ProduceOutcome = AppendOutcome | ProduceRefusal;
@@ -30,7 +30,7 @@ export function produceBatch(
     return refuse("MESSAGE_TOO_LARGE", `The batch has ${bytes.length} bytes, and ${limit}.`);
   }
 
-  const check = checkBatch(bytes, timestampRules(topic.config, nowMs), allowance);
+  const check = checkBatch(bytes, batchRules(topic.config, nowMs), allowance);
   if (check.kind === "invalid") return refuse(check.error, check.message);
   const { header } = check;
   if (header.codec === "zstd" && !allowsZstd) {
@@ -38,9 +38,4 @@ export function produceBatch(
   }
   if (header.isTransactional) return refuse("INVALID_TXN_STATE", "This server has no transactions.");
   return partition.append({ bytes, header });
-}
-
-function timestampRules(config: TopicConfig, nowMs: number): TimestampRules {
-  if (config.usesLogAppendTime) return { minTimestampMs: -Infinity, maxTimestampMs: Infinity };
-  return { minTimestampMs: nowMs - config.maxTimestampLagMs, maxTimestampMs: nowMs + config.maxTimestampLeadMs };
 }

@@ -6,7 +6,6 @@ import { metadata } from "./cluster/metadata.ts";
 import { groupHandlers } from "./groups/index.ts";
 import { deleteRecords } from "./records/delete-records.ts";
 import { fetch } from "./records/fetch.ts";
-import { initProducerId } from "./records/init-producer-id.ts";
 import { listOffsets } from "./records/list-offsets.ts";
 import { offsetForLeaderEpoch } from "./records/offset-for-leader-epoch.ts";
 import { produce } from "./records/produce.ts";
@@ -15,6 +14,7 @@ import { createPartitions } from "./topics/create-partitions.ts";
 import { createTopics } from "./topics/create-topics.ts";
 import { deleteTopics } from "./topics/delete-topics.ts";
 import { describeConfigs } from "./topics/describe-configs.ts";
+import { transactionHandlers } from "./transactions/index.ts";
 
 const served: Handler[] = [
   metadata,
@@ -24,7 +24,6 @@ const served: Handler[] = [
   fetch,
   listOffsets,
   offsetForLeaderEpoch,
-  initProducerId,
   deleteRecords,
   createTopics,
   deleteTopics,
@@ -33,6 +32,7 @@ const served: Handler[] = [
   alterConfigs,
   incrementalAlterConfigs,
   ...groupHandlers,
+  ...transactionHandlers,
 ];
 
 /** By API key. What is here is what the server advertises. */
