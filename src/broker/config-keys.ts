@@ -18,7 +18,6 @@ export interface ConfigKey {
 const MAX_LONG = "9223372036854775807";
 const WEEK_MS = "604800000";
 const AS_SENT = "Batches are stored as the producer compressed them";
-const NO_COMPACTION = "There is no compaction";
 const DURABILITY = "`KORVET_DURABILITY` decides when writes are synced";
 const ONE_REPLICA = "Replication is the store's job";
 const NO_TIER = "There is no remote tier";
@@ -26,12 +25,12 @@ const OWN_FILES = "The store lays out its own files";
 
 // biome-ignore format: one line for each config
 export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
-  "cleanup.policy": { type: "list", default: "delete", choices: ["compact", "delete"], synonym: "log.cleanup.policy", refused: { value: "compact", reason: NO_COMPACTION } },
+  "cleanup.policy": { type: "list", default: "delete", choices: ["compact", "delete"], synonym: "log.cleanup.policy" },
   "compression.gzip.level": { type: "int", default: "-1", min: -1, max: 9, synonym: "compression.gzip.level", inert: AS_SENT },
   "compression.lz4.level": { type: "int", default: "9", min: 1, max: 17, synonym: "compression.lz4.level", inert: AS_SENT },
   "compression.type": { type: "string", default: "producer", choices: ["uncompressed", "zstd", "lz4", "snappy", "gzip", "producer"], synonym: "compression.type", inert: AS_SENT },
   "compression.zstd.level": { type: "int", default: "3", min: -131_072, max: 22, synonym: "compression.zstd.level", inert: AS_SENT },
-  "delete.retention.ms": { type: "long", default: "86400000", min: 0, synonym: "log.cleaner.delete.retention.ms", inert: NO_COMPACTION },
+  "delete.retention.ms": { type: "long", default: "86400000", min: 0, synonym: "log.cleaner.delete.retention.ms" },
   "file.delete.delay.ms": { type: "long", default: "60000", min: 0, synonym: "log.segment.delete.delay.ms", inert: OWN_FILES },
   "flush.messages": { type: "long", default: MAX_LONG, min: 1, synonym: "log.flush.interval.messages", inert: DURABILITY },
   "flush.ms": { type: "long", default: MAX_LONG, min: 0, synonym: "log.flush.interval.ms", inert: DURABILITY },
@@ -40,13 +39,13 @@ export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entrie
   "leader.replication.throttled.replicas": { type: "list", default: "", inert: ONE_REPLICA },
   "local.retention.bytes": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.bytes", inert: NO_TIER },
   "local.retention.ms": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.ms", inert: NO_TIER },
-  "max.compaction.lag.ms": { type: "long", default: MAX_LONG, min: 1, synonym: "log.cleaner.max.compaction.lag.ms", inert: NO_COMPACTION },
+  "max.compaction.lag.ms": { type: "long", default: MAX_LONG, min: 1, synonym: "log.cleaner.max.compaction.lag.ms" },
   "max.message.bytes": { type: "int", default: "1048588", min: 0, synonym: "message.max.bytes" },
   "message.timestamp.after.max.ms": { type: "long", default: "3600000", min: 0, synonym: "log.message.timestamp.after.max.ms" },
   "message.timestamp.before.max.ms": { type: "long", default: MAX_LONG, min: 0, synonym: "log.message.timestamp.before.max.ms" },
   "message.timestamp.type": { type: "string", default: "CreateTime", choices: ["CreateTime", "LogAppendTime"], synonym: "log.message.timestamp.type" },
-  "min.cleanable.dirty.ratio": { type: "double", default: "0.5", min: 0, max: 1, synonym: "log.cleaner.min.cleanable.ratio", inert: NO_COMPACTION },
-  "min.compaction.lag.ms": { type: "long", default: "0", min: 0, synonym: "log.cleaner.min.compaction.lag.ms", inert: NO_COMPACTION },
+  "min.cleanable.dirty.ratio": { type: "double", default: "0.5", min: 0, max: 1, synonym: "log.cleaner.min.cleanable.ratio" },
+  "min.compaction.lag.ms": { type: "long", default: "0", min: 0, synonym: "log.cleaner.min.compaction.lag.ms" },
   "min.insync.replicas": { type: "int", default: "1", min: 1, synonym: "min.insync.replicas", inert: ONE_REPLICA },
   preallocate: { type: "boolean", default: "false", synonym: "log.preallocate", inert: OWN_FILES },
   "remote.log.copy.disable": { type: "boolean", default: "false", inert: NO_TIER },

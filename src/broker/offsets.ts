@@ -16,7 +16,10 @@ interface Found {
 }
 
 type OffsetOutcome =
-  Found | StoreRefusal | EpochRefusal | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
+  | Found
+  | StoreRefusal
+  | EpochRefusal
+  | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE" | "POLICY_VIOLATION">;
 
 const found = (offset: number, leaderEpoch: number, timestampMs = -1): Found => {
   return { kind: "found", offset, timestampMs, leaderEpoch };
@@ -52,6 +55,7 @@ export function findEpochEnd(
 /** Deletes the records below `offset`, or with -1 all of them. Gives the new start. */
 export function deleteBefore(partition: Partition | undefined, offset: number): Promise<OffsetOutcome> {
   return asOwner(partition, -1, async (log) => {
+    if (!log.config.deletes) return refuse("POLICY_VIOLATION", "The topic's cleanup.policy does not include delete.");
     if (offset < -1 || offset > log.endOffset)
       return refuse("OFFSET_OUT_OF_RANGE", `The log ends at ${log.endOffset}.`);
     await log.deleteBefore(offset === -1 ? log.endOffset : offset);

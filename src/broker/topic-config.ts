@@ -30,13 +30,20 @@ export function configValue(overrides: Overrides, name: string): string {
 
 export function resolveConfig(overrides: Overrides): TopicConfig {
   const number = (name: string): number => Number(configValue(overrides, name));
-  const deletes = itemsOf(configValue(overrides, "cleanup.policy")).includes("delete");
+  const policy = itemsOf(configValue(overrides, "cleanup.policy"));
+  const deletes = policy.includes("delete");
   return {
+    deletes,
+    compacts: policy.includes("compact"),
     retentionMs: deletes ? number("retention.ms") : -1,
     retentionBytes: deletes ? number("retention.bytes") : -1,
     segmentBytes: number("segment.bytes"),
     segmentMs: number("segment.ms"),
     usesLogAppendTime: configValue(overrides, "message.timestamp.type") === "LogAppendTime",
+    minDirtyRatio: number("min.cleanable.dirty.ratio"),
+    minCompactionLagMs: number("min.compaction.lag.ms"),
+    maxCompactionLagMs: number("max.compaction.lag.ms"),
+    deleteRetentionMs: number("delete.retention.ms"),
     maxMessageBytes: number("max.message.bytes"),
     maxTimestampLagMs: number("message.timestamp.before.max.ms"),
     maxTimestampLeadMs: number("message.timestamp.after.max.ms"),
@@ -65,7 +72,12 @@ export function editConfig(overrides: Overrides, edits: readonly ConfigEdit[]): 
     if (problem) return refuse("INVALID_CONFIG", `Invalid value ${text} for configuration ${name}: ${problem}.`);
     edited.set(name, spell(key, text));
   }
-  return edited;
+  const { minCompactionLagMs, maxCompactionLagMs } = resolveConfig(edited);
+  if (minCompactionLagMs <= maxCompactionLagMs) return edited;
+  return refuse(
+    "INVALID_CONFIG",
+    `min.compaction.lag.ms (${minCompactionLagMs}) cannot exceed max.compaction.lag.ms (${maxCompactionLagMs}).`,
+  );
 }
 
 const itemsOf = (list: string): string[] => (list.trim() === "" ? [] : list.trim().split(/\s*,\s*/));

@@ -77,6 +77,10 @@ export class PartitionLog {
     return this.#state.segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   }
 
+  get config(): LogConfig {
+    return this.#environment.config();
+  }
+
   get epoch(): number {
     return this.#log.epoch;
   }

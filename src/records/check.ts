@@ -18,10 +18,11 @@ import {
 
 export { InflateAllowance } from "./allowance.ts";
 
-/** Both bounds are inclusive, and may be infinite. */
-export interface TimestampRules {
+export interface BatchRules {
+  /** Both bounds are inclusive, and may be infinite. */
   minTimestampMs: number;
   maxTimestampMs: number;
+  needsKeys?: boolean;
 }
 
 export type BatchCheck =
@@ -34,7 +35,7 @@ const MIN_ANY_MAGIC_BYTES = 26;
  * Checks the `records` of one partition of a Produce request. No bytes make it throw. A valid batch is left with
  * CreateTime and its true max timestamp, repaired in place if need be: sarama used to leave that field unset.
  */
-export function checkBatch(bytes: Buffer, rules: TimestampRules, allowance: InflateAllowance): BatchCheck {
+export function checkBatch(bytes: Buffer, rules: BatchRules, allowance: InflateAllowance): BatchCheck {
   try {
     checkFraming(bytes);
     const header = readBatchHeader(bytes);
@@ -79,11 +80,13 @@ function checkHeader({ baseOffset, endOffset, recordCount, isControl, producerId
 }
 
 /** Returns the max timestamp. */
-function checkRecords(cursor: RecordCursor, { minTimestampMs, maxTimestampMs }: TimestampRules): number {
+function checkRecords(cursor: RecordCursor, { minTimestampMs, maxTimestampMs, needsKeys }: BatchRules): number {
   let latestMs = NO_TIMESTAMP;
   while (cursor.next()) {
     const { index, offsetDelta, createTimeMs } = cursor;
     if (offsetDelta !== index) throw invalid(`Record ${index} of the batch has the offset delta ${offsetDelta}.`);
+    if (needsKeys && !cursor.hasKey)
+      throw invalid(`Record ${index} of the batch has no key, and the topic is compacted.`);
     if (createTimeMs !== NO_TIMESTAMP && (createTimeMs < minTimestampMs || createTimeMs > maxTimestampMs)) {
       const range = `[${minTimestampMs}, ${maxTimestampMs}]`;
       throw new BatchError(

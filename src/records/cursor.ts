@@ -24,6 +24,8 @@ export class RecordCursor {
   offsetDelta = 0;
   /** The time that the producer gave, whatever the batch's timestamp type. Inexact unless it is a safe integer. */
   createTimeMs = 0;
+  hasKey = false;
+  hasValue = false;
 
   readonly #bytes: Buffer;
   readonly #count: number;
@@ -60,8 +62,8 @@ export class RecordCursor {
     this.offsetDelta = this.#varint();
 
     this.#contentAt = this.#at;
-    this.#skipField(NULL_LENGTH);
-    this.#skipField(NULL_LENGTH);
+    this.hasKey = this.#skipField(NULL_LENGTH) !== NULL_LENGTH;
+    this.hasValue = this.#skipField(NULL_LENGTH) !== NULL_LENGTH;
     for (let headersLeft = this.#length(0); headersLeft > 0; headersLeft--) {
       this.#skipField(0);
       this.#skipField(NULL_LENGTH);
@@ -92,9 +94,10 @@ export class RecordCursor {
     return this.#bytes.subarray(this.#at - length, this.#at);
   }
 
-  #skipField(minLength: number): void {
+  #skipField(minLength: number): number {
     const length = this.#length(minLength);
     if (length > 0) this.#at += length;
+    return length;
   }
 
   #length(min: number): number {
