@@ -32,7 +32,8 @@ export async function readSettingsFile(path: string): Promise<FileEntry[]> {
 
   function entriesOf(written: ParsedNode | null, keys: string[], place: string): FileEntry[] {
     const node = isAlias(written) ? written.resolve(document) : written;
-    if (isMap(written)) {
+    // In {text}, YAML sees a key with no value, and an error about that key would show the text.
+    if (isMap(written) && written.items.every(({ value }) => value !== null)) {
       return written.items.flatMap(({ key, value }) => entriesOf(value, [...keys, String(key)], placeOf(key.range[0])));
     }
     if (node === null || (isScalar(node) && node.value === null)) {
@@ -41,7 +42,7 @@ export async function readSettingsFile(path: string): Promise<FileEntry[]> {
     if (isScalar(node) && keys.length > 0) return [{ key: keys.join("."), value: String(node.value), place }];
     throw new UserError(
       `Expected a key with a single value (${place}).`,
-      'Write each setting as "key: value", with a space after the colon, and quote a value that starts with [ or *.',
+      'Write each setting as "key: value", with a space after the colon, and quote a value that starts with [, { or *.',
     );
   }
   return entriesOf(document.contents, [], path);
