@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { tryLock } from "fs-native-extensions";
 import { messageOf } from "../../base/errors.ts";
@@ -57,7 +57,7 @@ function checkFolder(root: string): void {
       "Upgrade Korvet, or point KORVET_DATA_DIR at another folder.",
     );
   }
-  if (!existsSync(join(root, "tables.mdb"))) {
+  if (!statSync(join(root, "tables.mdb"), { throwIfNoEntry: false })?.size) {
     throw new UserError(
       `The data folder ${root} has lost tables.mdb, which lists its topics.`,
       "Restore the folder from a backup, or point KORVET_DATA_DIR at another folder.",
