@@ -3,6 +3,7 @@ import { metadataOf, NO_BYTES } from "./classic/member.ts";
 import { tombstones } from "./classic/storage.ts";
 import type { Decision, GroupError, Status, Write } from "./decision.ts";
 import type { Group } from "./group.ts";
+import { dropped } from "./pending-offsets.ts";
 
 export interface GroupListing {
   readonly groupId: string;
@@ -72,5 +73,6 @@ export function deleteGroup(group: Group): Decision<Status> {
 
 export function erasure(group: Group): Write {
   const offsets = group.offsets.topicIds().flatMap((topicId) => group.offsets.tombstones(topicId));
-  return { records: [...offsets, ...tombstones(group.membership)], apply: () => group.erase() };
+  const pending = group.pending.all().map(dropped);
+  return { records: [...offsets, ...pending, ...tombstones(group.membership)], apply: () => group.erase() };
 }

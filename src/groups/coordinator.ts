@@ -30,6 +30,12 @@ import {
   type PartitionStatus,
 } from "./offsets.ts";
 import { type Command, Shard } from "./shard.ts";
+import {
+  commitPendingOffsets,
+  endTransaction,
+  type PendingCommitRequest,
+  type TransactionEnd,
+} from "./transactional-offsets.ts";
 
 interface Operation<Reply> {
   readonly command: Command<Reply>;
@@ -88,6 +94,27 @@ export class GroupCoordinator {
       refuse: (error) => commitRefused(this.#context.topics, request, error),
       allowsEmptyId: true,
       mayCreateGroup: request.generation < 0,
+    });
+  }
+
+  /** Stores offsets that take effect if the producer's transaction commits. */
+  commitPendingOffsets(request: PendingCommitRequest): Promise<CommitOutcome> {
+    return this.#run(request.groupId, {
+      command: (group) => commitPendingOffsets(group, request),
+      refuse: (error) => commitRefused(this.#context.topics, request, error),
+      allowsEmptyId: true,
+      mayCreateGroup: request.generation < 0,
+    });
+  }
+
+  /** Commits or drops all of a producer's pending offsets at once. Any error is worth a retry, and a repeat is harmless. */
+  endTransaction(groupId: string, end: TransactionEnd): Promise<Status> {
+    return this.#run<Status>(groupId, {
+      command: (group) => endTransaction(group, end),
+      // Nothing can be pending under an id that is not valid.
+      refuse: (error) => (error === "INVALID_GROUP_ID" ? "NONE" : error),
+      allowsEmptyId: true,
+      confirmsOwnership: true,
     });
   }
 

@@ -3,6 +3,7 @@ import { restore } from "./classic/storage.ts";
 import { CommittedOffsets } from "./committed-offsets.ts";
 import type { GroupContext } from "./context.ts";
 import { IDLE_GROUP_TIMEOUT_MS } from "./limits.ts";
+import { PendingOffsets } from "./pending-offsets.ts";
 import type { GroupRecord } from "./records.ts";
 import type { Timers } from "./timers.ts";
 
@@ -12,6 +13,7 @@ export class Group {
   readonly context: GroupContext;
   readonly timers: Timers;
   readonly offsets = new CommittedOffsets();
+  readonly pending = new PendingOffsets();
   membership: ClassicGroup;
   /** False for an id that has only been asked about, and once the group is deleted. */
   exists = false;
@@ -24,16 +26,23 @@ export class Group {
   }
 
   load(records: readonly GroupRecord[]): void {
-    for (const record of records) if (record.type === "offset") this.offsets.apply(record);
+    this.applyOffsets(records);
     restore(this.membership, records);
     this.exists = true;
     this.settle();
   }
 
+  applyOffsets(records: readonly GroupRecord[]): void {
+    for (const record of records) {
+      if (record.type === "offset") this.offsets.apply(record);
+      else if (record.type === "pending") this.pending.apply(record);
+    }
+  }
+
   /** Follows every command. A group comes to exist by being used, and one that is no longer used starts to expire. */
   settle(): void {
     const { state, pendingIds } = this.membership;
-    if (state !== "Empty" || pendingIds.size > 0 || !this.offsets.isEmpty) {
+    if (state !== "Empty" || pendingIds.size > 0 || !this.offsets.isEmpty || !this.pending.isEmpty) {
       this.exists = true;
       this.timers.cancel({ kind: "idle" });
     } else if (this.exists && !this.timers.has({ kind: "idle" })) {
@@ -45,6 +54,7 @@ export class Group {
   erase(): void {
     this.timers.cancelAll();
     this.offsets.clear();
+    this.pending.clear();
     this.membership = new ClassicGroup(this.id, this.context, this.timers);
     this.exists = false;
   }

@@ -1,9 +1,16 @@
-import { admitCommit, type MemberClaim, subscriptionTest, type TopicsOfSubscription } from "./classic/membership.ts";
+import {
+  admitCommit,
+  type CommitKind,
+  type MemberClaim,
+  subscriptionTest,
+  type TopicsOfSubscription,
+} from "./classic/membership.ts";
 import type { KnownTopic, TopicLookup } from "./context.ts";
 import type { Decision, GroupError, Status, Write } from "./decision.ts";
 import type { Group } from "./group.ts";
 import { MAX_OFFSET_METADATA_BYTES } from "./limits.ts";
-import type { OffsetRecord, StoredOffset } from "./records.ts";
+import { dropped, overtaken } from "./pending-offsets.ts";
+import type { OffsetRecord, PendingRecord, StoredOffset } from "./records.ts";
 
 /** A topic as a request names it: by id if it has one, else by name. */
 interface TopicRef {
@@ -37,6 +44,8 @@ export interface FetchRequest {
   readonly groupId: string;
   /** `null` asks for every committed offset. */
   readonly topics: readonly TopicPartitions<number>[] | null;
+  /** Refuses a partition whose offset an open transaction may yet change (KIP-447). */
+  readonly requireStable?: boolean;
 }
 
 export interface DeleteOffsetsRequest {
@@ -54,19 +63,38 @@ export type CommitOutcome = readonly TopicPartitions<PartitionStatus>[];
 export type FetchOutcome = OffsetsOutcome<PartitionOffset & PartitionStatus>;
 
 export function commitOffsets(group: Group, request: CommitRequest): Decision<CommitOutcome> {
+  return decideCommit(group, request, "plain", (topicId, partition, value) => [
+    { type: "offset", topicId, partition, value },
+    ...overtaken(group.pending.at(topicId, partition)),
+  ]);
+}
+
+export function decideCommit(
+  group: Group,
+  request: CommitRequest,
+  kind: CommitKind,
+  recordsOf: (topicId: string, partition: number, offset: StoredOffset) => (OffsetRecord | PendingRecord)[],
+): Decision<CommitOutcome> {
   const { clock, topics } = group.context;
-  const isSimple = request.generation < 0;
-  const refusal = group.exists || isSimple ? admitCommit(group.membership, request) : "GROUP_ID_NOT_FOUND";
+  const refusal = commitRefusal(group, request, kind);
   if (refusal) return { reply: commitRefused(topics, request, refusal) };
 
   const stamp = { committedAtMs: clock.nowMs(), retentionMs: request.retentionMs };
-  const records: OffsetRecord[] = [];
+  const records: (OffsetRecord | PendingRecord)[] = [];
   const reply = judgeCommit(topics, request, (topic, { partition, offset, leaderEpoch, metadata }) => {
     if (Buffer.byteLength(metadata) > MAX_OFFSET_METADATA_BYTES) return "OFFSET_METADATA_TOO_LARGE";
-    records.push({ type: "offset", topicId: topic.id, partition, value: { offset, leaderEpoch, metadata, ...stamp } });
+    records.push(...recordsOf(topic.id, partition, { offset, leaderEpoch, metadata, ...stamp }));
     return "NONE";
   });
   return { reply, write: offsetWrite(group, records) };
+}
+
+function commitRefusal(group: Group, request: CommitRequest, kind: CommitKind): GroupError | undefined {
+  const { generation, memberId, instanceId } = request;
+  if (!group.exists && generation >= 0) return kind === "plain" ? "GROUP_ID_NOT_FOUND" : "ILLEGAL_GENERATION";
+  // Before KIP-447 a producer does not say which member it commits for.
+  if (kind === "transactional" && generation < 0 && memberId === "" && instanceId === null) return undefined;
+  return admitCommit(group.membership, request, kind);
 }
 
 /** A partition that does not exist says so, whatever else is wrong. */
@@ -90,6 +118,9 @@ export function fetchOffsets(group: Group, request: FetchRequest): FetchOutcome 
   const { topics } = group.context;
   const asked = request.topics ? withoutRepeats(request.topics) : committedPartitions(group);
   const fetched = mapPartitions(topics, asked, (partition, topic, ref) => {
+    if (request.requireStable && topic && group.pending.at(topic.id, partition).length > 0) {
+      return { partition, ...NO_OFFSET, error: "UNSTABLE_OFFSET_COMMIT" as const };
+    }
     const { offset, leaderEpoch, metadata } = (topic && group.offsets.ofTopic(topic.id).get(partition)) ?? NO_OFFSET;
     const error: Status = !topic && ref.id !== undefined ? "UNKNOWN_TOPIC_ID" : "NONE";
     return { partition, offset, leaderEpoch, metadata, error };
@@ -122,11 +153,12 @@ export function deleteOffsets(group: Group, request: DeleteOffsetsRequest): Deci
   const isSubscribed = subscriptionTest(group.membership, request.topicsOfSubscription);
   if (!isSubscribed) return { reply: { error: "NON_EMPTY_GROUP", topics: [] } };
 
-  const records: OffsetRecord[] = [];
+  const records: (OffsetRecord | PendingRecord)[] = [];
   const topics = mapPartitions(group.context.topics, request.topics, (partition, topic): PartitionStatus => {
     if (!hasPartition(topic, partition)) return { partition, error: "UNKNOWN_TOPIC_OR_PARTITION" };
     if (isSubscribed(topic.name)) return { partition, error: "GROUP_SUBSCRIBED_TO_TOPIC" };
     records.push({ type: "offset", topicId: topic.id, partition, value: undefined });
+    records.push(...group.pending.at(topic.id, partition).map(dropped));
     return { partition, error: "NONE" };
   });
   return { reply: { error: "NONE", topics }, write: offsetWrite(group, records) };
@@ -136,14 +168,8 @@ export function forgetOffsets(group: Group, topicId: string): Write | undefined 
   return offsetWrite(group, group.offsets.tombstones(topicId));
 }
 
-function offsetWrite(group: Group, records: readonly OffsetRecord[]): Write | undefined {
-  if (records.length === 0) return undefined;
-  return {
-    records,
-    apply() {
-      for (const record of records) group.offsets.apply(record);
-    },
-  };
+export function offsetWrite(group: Group, records: readonly (OffsetRecord | PendingRecord)[]): Write | undefined {
+  return records.length === 0 ? undefined : { records, apply: () => group.applyOffsets(records) };
 }
 
 function mapPartitions<In, Out>(

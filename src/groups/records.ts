@@ -1,9 +1,10 @@
 /**
  * The stored format. A key ends in the group id, which may hold any character, and a value is JSON:
  *
- *     group/<group id>                           the last generation that was stable or empty
- *     member/<slot>/<group id>                   its members, with slots counted from 0
- *     offset/<topic id>/<partition>/<group id>   a committed offset
+ *     group/<group id>                                          the last generation that was stable or empty
+ *     member/<slot>/<group id>                                  its members, with slots counted from 0
+ *     offset/<topic id>/<partition>/<group id>                  a committed offset
+ *     pending/<topic id>/<partition>/<producer id>/<group id>   an offset in a transaction that has not ended
  *
  * A group that only commits offsets has no `group` record. Bytes are in base64.
  */
@@ -40,6 +41,16 @@ const storedOffset = z.object({
   retentionMs: z.number().optional(),
 });
 
+const storedPending = z.object({
+  offset: storedOffset,
+  producerEpoch: z.number(),
+  /** Ranks the offsets that different producers have pending for one partition. The latest is the highest. */
+  order: z.number(),
+  /** Whether a later offset has been committed, which this one must not overwrite. */
+  isOvertaken: z.boolean(),
+});
+
+export type StoredPending = z.infer<typeof storedPending>;
 export type StoredGroup = z.infer<typeof storedGroup>;
 type StoredMember = z.infer<typeof storedMember>;
 export type StoredOffset = z.infer<typeof storedOffset>;
@@ -51,11 +62,20 @@ export interface OffsetRecord {
   readonly value: StoredOffset | undefined;
 }
 
+export interface PendingRecord {
+  readonly type: "pending";
+  readonly topicId: string;
+  readonly partition: number;
+  readonly producerId: number;
+  readonly value: StoredPending | undefined;
+}
+
 /** A record without a value deletes its key. */
 export type GroupRecord =
   | { readonly type: "group"; readonly value: StoredGroup | undefined }
   | { readonly type: "member"; readonly slot: number; readonly value: StoredMember | undefined }
-  | OffsetRecord;
+  | OffsetRecord
+  | PendingRecord;
 
 export function encodeRecord(groupId: string, record: GroupRecord): Change {
   return { key: `${prefixOf(record)}/${groupId}`, value: record.value && JSON.stringify(record.value) };
@@ -69,20 +89,22 @@ function prefixOf(record: GroupRecord): string {
       return `member/${record.slot}`;
     case "offset":
       return `offset/${record.topicId}/${record.partition}`;
+    case "pending":
+      return `pending/${record.topicId}/${record.partition}/${record.producerId}`;
   }
 }
 
 /** Throws on a record that it cannot read, since a group that skipped one could resume from the wrong offset. */
 export function decodeRecord(key: string, text: string): { groupId: string; record: GroupRecord } {
   try {
-    const record = parseRecord(key.split("/", 3), JSON.parse(text));
+    const record = parseRecord(key.split("/", 4), JSON.parse(text));
     return { groupId: key.slice(prefixOf(record).length + 1), record };
   } catch (cause) {
     throw new Error(`The group record ${JSON.stringify(key)} is damaged, or from a newer Korvet`, { cause });
   }
 }
 
-function parseRecord([type, first = "", second]: string[], value: unknown): GroupRecord {
+function parseRecord([type, first = "", second, third]: string[], value: unknown): GroupRecord {
   switch (type) {
     case "group":
       return { type, value: storedGroup.parse(value) };
@@ -90,6 +112,10 @@ function parseRecord([type, first = "", second]: string[], value: unknown): Grou
       return { type, slot: Number(first), value: storedMember.parse(value) };
     case "offset":
       return { type, topicId: first, partition: Number(second), value: storedOffset.parse(value) };
+    case "pending": {
+      const [partition, producerId] = [Number(second), Number(third)];
+      return { type, topicId: first, partition, producerId, value: storedPending.parse(value) };
+    }
     default:
       throw new Error("Unknown type of record");
   }

@@ -40,11 +40,14 @@ export function heartbeat(group: ClassicGroup, claim: MemberClaim): Status {
   return group.state === "PreparingRebalance" ? "REBALANCE_IN_PROGRESS" : "NONE";
 }
 
-/** Says why a commit is refused, if it is. One that is admitted counts as a heartbeat. */
-export function admitCommit(group: ClassicGroup, claim: MemberClaim): GroupError | undefined {
+export type CommitKind = "plain" | "transactional";
+
+/** Says why a commit is refused, if it is. A plain one that is admitted counts as a heartbeat. */
+export function admitCommit(group: ClassicGroup, claim: MemberClaim, kind: CommitKind): GroupError | undefined {
   if (claim.generation < 0 && group.state === "Empty") return undefined;
   const member = currentMember(group, claim);
   if (typeof member === "string") return member;
+  if (kind === "transactional") return undefined;
   if (group.state === "CompletingRebalance") return "REBALANCE_IN_PROGRESS";
   group.renewSession(member);
   return undefined;

@@ -15,6 +15,7 @@ export const offsetFetch = handler(OffsetFetch, async (request, { broker, versio
   const fetchGroup = async (groupId: string, asked: readonly AskedTopic[] | null): Promise<FetchedGroup> => {
     const { error, topics } = await broker.groups.fetchOffsets({
       groupId,
+      requireStable: request.requireStable,
       topics:
         asked?.map(({ name, topicId, partitionIndexes }) => ({
           name,
