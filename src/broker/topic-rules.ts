@@ -1,6 +1,6 @@
 import { type Refusal, refuse } from "../base/refusal.ts";
 
-const MAX_NAME_LENGTH = 249;
+export const MAX_NAME_LENGTH = 249;
 export const MAX_TOPIC_PARTITIONS = 10_000;
 export const MAX_PARTITIONS = 50_000;
 

@@ -10,6 +10,7 @@ import { MalformedMessage } from "../protocol/malformed-message.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
 import { Produce } from "../protocol/messages/produce.ts";
 import { dispatch, type Reply } from "./dispatch.ts";
+import type { FetchSessions } from "./fetch-sessions.ts";
 import { HANDLERS } from "./handlers/index.ts";
 import { Patience } from "./patience.ts";
 import { READ_AHEAD_BYTES, RequestReader } from "./request-reader.ts";
@@ -27,6 +28,7 @@ export interface ConnectionOptions {
   readonly advertised: Address;
   readonly maxRequestBytes: number;
   readonly logger: Logger;
+  readonly fetchSessions: FetchSessions;
   readonly onRequest: (apiKey: number, socket: Socket) => void;
 }
 
@@ -103,7 +105,7 @@ export class Connection {
 
   /** Says whether to go on. */
   async #startNext(): Promise<boolean> {
-    const { broker, advertised, maxRequestBytes, onRequest } = this.#options;
+    const { broker, advertised, maxRequestBytes, onRequest, fetchSessions } = this.#options;
     const prefix = await this.#reader.peek(PREFIX_BYTES);
     if (!prefix) return false;
     const sizeBytes = prefix.readInt32BE(0);
@@ -127,7 +129,8 @@ export class Connection {
       // Other requests keep little of their frames, and a connection has only one of them at a time.
       memory.resize(apiKey === Produce.key ? sizeBytes : 0);
       onRequest(apiKey, this.#socket);
-      const reply = dispatch(handler, frame, { broker, advertised, clientHost: this.#clientHost, memory, hurry });
+      const context = { broker, advertised, clientHost: this.#clientHost, memory, hurry, fetchSessions };
+      const reply = dispatch(handler, frame, context);
       this.#track({ apiKey, sizeBytes, memory, hurry }, reply);
       return true;
     } catch (error) {

@@ -3,6 +3,7 @@ import type { Reservation } from "../base/memory-budget.ts";
 import type { Broker } from "../broker/broker.ts";
 import type { Address } from "../client/address.ts";
 import type { Api, RequestOf, ResponseInit } from "../protocol/schema.ts";
+import type { FetchSessions } from "./fetch-sessions.ts";
 
 export interface RequestContext {
   readonly broker: Broker;
@@ -15,6 +16,7 @@ export interface RequestContext {
   readonly memory: Reservation;
   /** Set when a request that is waiting for records should answer now. */
   readonly hurry: Latch;
+  readonly fetchSessions: FetchSessions;
 }
 
 /** Besides a response, a handler may send nothing, or close the connection: both are for Produce with acks=0. */

@@ -4,8 +4,9 @@ import { repeat } from "../base/clock.ts";
 import type { Address } from "../client/address.ts";
 import { AddressHint } from "./address-hint.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
+import { FetchSessions, SessionRoom } from "./fetch-sessions.ts";
 
-const MAX_CONNECTIONS = 10_000;
+export const MAX_CONNECTIONS = 10_000;
 const STALL_CHECK_MS = 500;
 /** At a stop, clients get this long to read their last replies. */
 const STOP_GRACE_MS = 5000;
@@ -44,18 +45,21 @@ export class KafkaListener {
     return (this.#server.address() as AddressInfo).port;
   }
 
-  serve(options: Omit<ConnectionOptions, "onRequest">): void {
+  serve(options: Omit<ConnectionOptions, "onRequest" | "fetchSessions">): void {
     const { broker, advertised, logger } = options;
     const hint = new AddressHint(advertised, broker.clock, logger);
-    const shared: ConnectionOptions = { ...options, onRequest: (apiKey, socket) => hint.saw(apiKey, socket) };
+    const onRequest = (apiKey: number, socket: Socket): void => hint.saw(apiKey, socket);
+    const sessionRoom = new SessionRoom();
     this.#server.on("error", (err) => logger.error({ err }, "Cannot accept a connection"));
     this.#server.on("drop", () => logger.warn({ limit: MAX_CONNECTIONS }, "Refused a connection: there are too many"));
     this.#accept = (socket) => {
-      const connection = new Connection(socket, shared);
-      this.#connections.set(
-        connection,
-        connection.serve().finally(() => this.#connections.delete(connection)),
-      );
+      const fetchSessions = new FetchSessions(sessionRoom);
+      const connection = new Connection(socket, { ...options, onRequest, fetchSessions });
+      const served = connection.serve().finally(() => {
+        fetchSessions.close();
+        this.#connections.delete(connection);
+      });
+      this.#connections.set(connection, served);
     };
     this.#sockets.forEach(this.#accept);
 

@@ -1,7 +1,11 @@
 import type { Handler } from "../handler.ts";
 import { apiVersionsOf } from "./cluster/api-versions.ts";
 import { describeCluster } from "./cluster/describe-cluster.ts";
+import { describeLogDirs } from "./cluster/describe-log-dirs.ts";
+import { describeTopicPartitions } from "./cluster/describe-topic-partitions.ts";
+import { electLeaders } from "./cluster/elect-leaders.ts";
 import { findCoordinator } from "./cluster/find-coordinator.ts";
+import { listPartitionReassignments } from "./cluster/list-partition-reassignments.ts";
 import { metadata } from "./cluster/metadata.ts";
 import { groupHandlers } from "./groups/index.ts";
 import { deleteRecords } from "./records/delete-records.ts";
@@ -19,6 +23,10 @@ import { transactionHandlers } from "./transactions/index.ts";
 const served: Handler[] = [
   metadata,
   describeCluster,
+  describeTopicPartitions,
+  describeLogDirs,
+  electLeaders,
+  listPartitionReassignments,
   findCoordinator,
   produce,
   fetch,

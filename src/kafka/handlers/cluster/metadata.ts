@@ -1,4 +1,3 @@
-import { inBatches } from "../../../base/in-batches.ts";
 import type { Broker } from "../../../broker/broker.ts";
 import type { Topic } from "../../../broker/topic.ts";
 import { checkTopicName } from "../../../broker/topic-rules.ts";
@@ -8,11 +7,12 @@ import { type ResponseInit, ZERO_UUID } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
 import { distinctBy } from "../outcome.ts";
 import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from "./operations.ts";
+import { openPartitions, partitionStates } from "./partition-states.ts";
 
 type TopicMetadata = NonNullable<ResponseInit<typeof Metadata>["topics"]>[number];
 
 /** One request creates no more topics than this. The client is told to ask again for the others. */
-const MAX_AUTO_CREATED = 100;
+export const MAX_AUTO_CREATED = 100;
 
 export const metadata = handler(Metadata, async (request, { broker, advertised, version }) => {
   const wantsAll = request.topics === null || (version === 0 && request.topics.length === 0);
@@ -29,7 +29,7 @@ export const metadata = handler(Metadata, async (request, { broker, advertised, 
       error = await autoCreate(broker, name);
       topic = broker.topics.byName(name);
     }
-    if (topic) await openPartitions(topic);
+    if (topic) await openPartitions(topic, topic.indexes);
     topics.push(
       topic
         ? describeTopic(topic, broker.nodeId)
@@ -54,27 +54,6 @@ async function autoCreate(broker: Broker, name: string): Promise<ErrorName> {
   return isFinal ? outcome.error : "LEADER_NOT_AVAILABLE";
 }
 
-/** Opening a partition begins a leader epoch, and a client that names a topic is about to need that epoch. */
-function openPartitions(topic: Topic): Promise<void> {
-  const closed = topic.indexes.filter((index) => !topic.partition(index)?.log);
-  return inBatches(closed, 64, async (index) => topic.partition(index)?.use(() => {}));
-}
-
 function describeTopic(topic: Topic, nodeId: number): TopicMetadata {
-  const replicaNodes = [nodeId];
-  const partitions = topic.indexes.map((partitionIndex) => {
-    const partition = topic.partitions.get(partitionIndex);
-    if (partition?.problem) {
-      const errorCode = ErrorCode.LEADER_NOT_AVAILABLE;
-      return { errorCode, partitionIndex, leaderId: -1, replicaNodes, offlineReplicas: replicaNodes };
-    }
-    return {
-      partitionIndex,
-      leaderId: nodeId,
-      leaderEpoch: partition?.log?.epoch,
-      replicaNodes,
-      isrNodes: replicaNodes,
-    };
-  });
-  return { name: topic.name, topicId: topic.id, partitions };
+  return { name: topic.name, topicId: topic.id, partitions: partitionStates(topic, topic.indexes, nodeId) };
 }

@@ -1,60 +1,84 @@
+import { present } from "../../../base/assert.ts";
 import { fetchBatches } from "../../../broker/fetch.ts";
+import type { FetchOutcome } from "../../../broker/fetch-reply.ts";
+import type { Isolation } from "../../../broker/isolation.ts";
 import { ErrorCode, type ErrorName } from "../../../protocol/error-codes.ts";
 import { Fetch } from "../../../protocol/messages/fetch.ts";
+import type { ResponseInit } from "../../../protocol/schema.ts";
+import type { WantedPartition } from "../../fetch-sessions.ts";
 import { handler } from "../../handler.ts";
 import { isolationOf } from "./isolation-level.ts";
 
-export const fetch = handler(Fetch, async (request, { broker, version, memory, hurry }) => {
-  // Answering with session id 0 declines a fetch session, so no client has one to continue (KIP-227).
-  if (request.sessionEpoch > 0) return { errorCode: ErrorCode.FETCH_SESSION_ID_NOT_FOUND };
+type TopicAnswer = NonNullable<ResponseInit<typeof Fetch>["responses"]>[number];
+type PartitionAnswer = NonNullable<TopicAnswer["partitions"]>[number];
 
-  const topics = request.topics.map(({ topic, topicId }) =>
-    version >= 13 ? broker.topics.byId(topicId) : broker.topics.byName(topic),
-  );
-  const fetches = request.topics.flatMap(({ partitions }, at) =>
-    partitions.map(({ partition, fetchOffset, currentLeaderEpoch, partitionMaxBytes }) => ({
-      partition: topics[at]?.partition(partition),
-      offset: fetchOffset,
-      leaderEpoch: currentLeaderEpoch,
-      maxBytes: partitionMaxBytes,
-    })),
-  );
+export const fetch = handler(Fetch, async (request, { broker, version, memory, hurry, fetchSessions }) => {
+  const usesTopicIds = version >= 13;
+  const session = fetchSessions.resolve(request, usesTopicIds);
+  if ("kind" in session) return { errorCode: ErrorCode[session.error] };
+
+  const wanted = [...session.partitions.values()];
+  const topics = wanted.map(({ topic }) => (usesTopicIds ? broker.topics.byId(topic) : broker.topics.byName(topic)));
+  const fetches = wanted.map(({ index, offset, leaderEpoch, maxBytes }, at) => {
+    return { partition: topics[at]?.partition(index), offset, leaderEpoch, maxBytes };
+  });
   const { minBytes, maxBytes, maxWaitMs } = request;
   const isolation = isolationOf(request.isolationLevel);
-  const outcomes = await fetchBatches(fetches, {
-    isolation,
-    minBytes,
-    maxBytes,
-    maxWaitMs,
-    clock: broker.clock,
-    memory,
-    hurry,
-  });
+  const terms = { isolation, minBytes, maxBytes, maxWaitMs, clock: broker.clock, memory, hurry };
+  const outcomes = await fetchBatches(fetches, terms);
 
-  let next = 0;
-  return {
-    responses: request.topics.map(({ topic, topicId, partitions }, topicAt) => ({
-      topic,
-      topicId,
-      partitions: outcomes.slice(next, (next += partitions.length)).map((outcome, at) => {
-        const partitionIndex = partitions[at]?.partition;
-        if (outcome.kind === "refused") {
-          const error = version >= 13 && !topics[topicAt] ? "UNKNOWN_TOPIC_ID" : errorFor(outcome.error, version);
-          return { partitionIndex, errorCode: ErrorCode[error], highWatermark: -1, abortedTransactions: null };
-        }
-        const { endOffset, stableOffset, startOffset, aborted, batches } = outcome;
-        return {
-          partitionIndex,
-          highWatermark: endOffset,
-          lastStableOffset: stableOffset,
-          logStartOffset: startOffset,
-          abortedTransactions: isolation === "committed" ? aborted : null,
-          records: batches,
-        };
-      }),
-    })),
-  };
+  const isIncremental = request.sessionEpoch > 0;
+  const responses: { topic: string; topicId: string; partitions: PartitionAnswer[] }[] = [];
+  for (const [at, partition] of wanted.entries()) {
+    const outcome = present(outcomes[at], "the outcome of a partition");
+    if (!noteNews(partition, outcome) && isIncremental) continue;
+    if (isIncremental && outcome.kind === "fetched" && outcome.batches.length > 0) session.moveToEnd(partition);
+    const { topic, index } = partition;
+    const answer =
+      usesTopicIds && !topics[at] ? failure(index, "UNKNOWN_TOPIC_ID") : answerOf(index, outcome, isolation, version);
+    const last = responses.at(-1);
+    // A version has only one of the two fields.
+    if (last?.topic === topic) last.partitions.push(answer);
+    else responses.push({ topic, topicId: topic, partitions: [answer] });
+  }
+  return { sessionId: session.id, responses };
 });
+
+/** Says whether the outcome tells the client anything new, and takes it as told. The end of an error is news too. */
+function noteNews(partition: WantedPartition, outcome: FetchOutcome): boolean {
+  if (outcome.kind === "refused") {
+    partition.toldEndOffset = -1;
+    return true;
+  }
+  const { endOffset, startOffset, batches } = outcome;
+  const hasMoved = endOffset !== partition.toldEndOffset || startOffset !== partition.toldStartOffset;
+  partition.toldEndOffset = endOffset;
+  partition.toldStartOffset = startOffset;
+  return hasMoved || batches.length > 0;
+}
+
+function answerOf(
+  partitionIndex: number,
+  outcome: FetchOutcome,
+  isolation: Isolation,
+  version: number,
+): PartitionAnswer {
+  if (outcome.kind === "refused") return failure(partitionIndex, errorFor(outcome.error, version));
+  const { endOffset, stableOffset, startOffset, aborted, batches } = outcome;
+  return {
+    partitionIndex,
+    highWatermark: endOffset,
+    lastStableOffset: stableOffset,
+    logStartOffset: startOffset,
+    abortedTransactions: isolation === "committed" ? aborted : null,
+    records: batches,
+  };
+}
+
+function failure(partitionIndex: number, error: ErrorName): PartitionAnswer {
+  const isUnknown = error === "UNKNOWN_TOPIC_ID" || error === "UNKNOWN_TOPIC_OR_PARTITION";
+  return { partitionIndex, errorCode: ErrorCode[error], highWatermark: -1, abortedTransactions: isUnknown ? [] : null };
+}
 
 /** Clients older than version 6 do not know KAFKA_STORAGE_ERROR, and none expects a timeout on one partition. */
 function errorFor(error: ErrorName, version: number): ErrorName {

@@ -1,0 +1,36 @@
+import type { Broker } from "../../../broker/broker.ts";
+import type { Topic } from "../../../broker/topic.ts";
+import { DescribeLogDirs } from "../../../protocol/messages/describe-log-dirs.ts";
+import type { RequestOf } from "../../../protocol/schema.ts";
+import { handler } from "../../handler.ts";
+import { openPartitions } from "./partition-states.ts";
+
+/** Stands for the whole store. Where that really is, is no client's business. */
+const LOG_DIR = "/korvet";
+
+export const describeLogDirs = handler(DescribeLogDirs, async (request, { broker }) => {
+  const topics = [];
+  for (const [topic, indexes] of wantedPartitions(request, broker)) {
+    await openPartitions(topic, [...indexes]);
+    // As in Kafka, a partition that is unknown or offline is left out.
+    const partitions = [...indexes].flatMap((partitionIndex) => {
+      const log = topic.partition(partitionIndex)?.log;
+      return log ? { partitionIndex, partitionSize: log.sizeBytes } : [];
+    });
+    if (partitions.length > 0) topics.push({ name: topic.name, partitions });
+  }
+  return { results: [{ logDir: LOG_DIR, topics }] };
+});
+
+function wantedPartitions({ topics }: RequestOf<typeof DescribeLogDirs>, broker: Broker): Map<Topic, Set<number>> {
+  if (topics === null) return new Map(broker.topics.all().map((topic) => [topic, new Set(topic.indexes)]));
+  const wanted = new Map<Topic, Set<number>>();
+  for (const { topic: name, partitions } of topics) {
+    const topic = broker.topics.byName(name);
+    if (!topic) continue;
+    const indexes = wanted.get(topic) ?? new Set();
+    for (const index of partitions) indexes.add(index);
+    wanted.set(topic, indexes);
+  }
+  return wanted;
+}

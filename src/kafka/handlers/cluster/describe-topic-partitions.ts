@@ -1,0 +1,44 @@
+import { checkTopicName } from "../../../broker/topic-rules.ts";
+import { ErrorCode } from "../../../protocol/error-codes.ts";
+import { DescribeTopicPartitions } from "../../../protocol/messages/describe-topic-partitions.ts";
+import { handler } from "../../handler.ts";
+import { TOPIC_OPERATIONS } from "./operations.ts";
+import { openPartitions, partitionStates } from "./partition-states.ts";
+
+/** Kafka's max.request.partition.size.limit. */
+export const MAX_PAGE_PARTITIONS = 2000;
+
+/** Pages through topics in the order of their names (KIP-966). No names means all topics. */
+export const describeTopicPartitions = handler(DescribeTopicPartitions, async (request, { broker }) => {
+  const { topicName: firstName, partitionIndex: firstIndex } = request.cursor ?? { topicName: "", partitionIndex: 0 };
+  const wantsAll = request.topics.length === 0;
+  const names = new Set((wantsAll ? broker.topics.all() : request.topics).map(({ name }) => name));
+  if (firstIndex < 0 || (request.cursor && !wantsAll && !names.has(firstName))) {
+    return { topics: request.topics.map(({ name }) => ({ name, errorCode: ErrorCode.INVALID_REQUEST })) };
+  }
+
+  const topics = [];
+  let room = Math.max(1, Math.min(request.responsePartitionLimit, MAX_PAGE_PARTITIONS));
+  for (const name of [...names].filter((each) => each >= firstName).sort()) {
+    if (room === 0) return { topics, nextCursor: { topicName: name, partitionIndex: 0 } };
+    const described = { name, topicAuthorizedOperations: TOPIC_OPERATIONS };
+    const topic = broker.topics.byName(name);
+    if (!topic) {
+      const error = checkTopicName(name)?.error ?? "UNKNOWN_TOPIC_OR_PARTITION";
+      if (!wantsAll) topics.push({ ...described, errorCode: ErrorCode[error] });
+      continue;
+    }
+    const start = name === firstName ? firstIndex : 0;
+    const indexes = topic.indexes.slice(start, start + room);
+    if (!wantsAll) await openPartitions(topic, indexes);
+    const partitions = partitionStates(topic, indexes, broker.nodeId).map((state) => {
+      return { ...state, eligibleLeaderReplicas: [], lastKnownElr: [] };
+    });
+    topics.push({ ...described, topicId: topic.id, partitions });
+    if (start + room < topic.partitionCount) {
+      return { topics, nextCursor: { topicName: name, partitionIndex: start + room } };
+    }
+    room -= indexes.length;
+  }
+  return { topics };
+});
