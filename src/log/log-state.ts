@@ -4,7 +4,7 @@ import type { SegmentLog } from "../store/segments.ts";
 import type { AbortedTransaction } from "./aborted.ts";
 import type { LeaderEpochs } from "./leader-epochs.ts";
 import { afterBatch, type ProducerState } from "./producers.ts";
-import { addToSummary, emptySummary, endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
+import { addToSummary, baseOffsetOf, emptySummary, endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
 
 /** A partition forgets a producer that has been silent this long, as Kafka does, or the longest silent past this many. */
 const PRODUCER_EXPIRY_MS = 24 * 60 * 60 * 1000;
@@ -37,6 +37,10 @@ export class LogState {
       offset === undefined ? [] : { id, offset },
     );
     for (const { id, offset } of open.sort((a, b) => a.offset - b.offset)) this.#transactions.set(id, offset);
+  }
+
+  get sealed(): readonly SegmentSummary[] {
+    return this.#sealed;
   }
 
   get segments(): readonly SegmentSummary[] {
@@ -83,6 +87,14 @@ export class LogState {
   rolled(): void {
     if (this.open.sizeBytes > 0) this.#sealed.push(this.open);
     this.open = emptySummary();
+  }
+
+  /** Compaction has put `summary` in place of the segments with its offsets. */
+  replaced(summary: SegmentSummary): void {
+    const [baseOffset, endOffset] = [baseOffsetOf(summary), endOffsetOf(summary)];
+    const before = this.#sealed.filter((segment) => endOffsetOf(segment) <= baseOffset);
+    this.#sealed = [...before, summary, ...this.#sealed.filter((segment) => endOffsetOf(segment) > endOffset)];
+    this.aborted = this.aborted.filter(({ markerOffset }) => markerOffset >= endOffset);
   }
 
   trimmed(startOffset: number): void {

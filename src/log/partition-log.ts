@@ -2,14 +2,17 @@ import type { Clock } from "../base/clock.ts";
 import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
 import { decodeMarker } from "../records/marker.ts";
+import type { Rewrite } from "../store/rewrite.ts";
 import type { Entry, SegmentLog } from "../store/segments.ts";
 import type { AbortedTransaction } from "./aborted.ts";
+import { type CleanOptions, clean } from "./compaction/cleaner.ts";
 import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
 import { beginEpoch, type LeaderEpochs } from "./leader-epochs.ts";
 import type { LogConfig } from "./log-config.ts";
 import { LogState } from "./log-state.ts";
 import type { ProducerState } from "./producers.ts";
 import { retainFrom } from "./retention.ts";
+import { endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
 import { readTail, type Tail, type TailCache } from "./tail-cache.ts";
 import { entriesBetween, firstAtOrAfter, latestByTime, type TimedOffset } from "./time-lookup.ts";
 
@@ -32,6 +35,8 @@ export class PartitionLog {
   readonly #state: LogState;
   readonly #writes = new Serial();
   readonly #tail: Tail = [];
+  readonly #reads = new Set<Promise<Entry[]>>();
+  #replaceCount = 0;
   #followedAtMs = Number.NEGATIVE_INFINITY;
 
   /** Replays what came after the last snapshot, then begins the claim's epoch. */
@@ -117,7 +122,7 @@ export class PartitionLog {
 
   /** Whole batches from the one that holds `offset`, which is below the end. None, if a trim has taken that one. */
   async read(offset: number, maxBytes: number): Promise<Entry[]> {
-    const entries = readTail(this.#tail, offset, maxBytes) ?? (await this.#log.read(offset, maxBytes));
+    const entries = readTail(this.#tail, offset, maxBytes) ?? (await this.#readStored(offset, maxBytes));
     if (entries.at(-1)?.endOffset === this.endOffset) this.follow();
     return entries;
   }
@@ -126,8 +131,11 @@ export class PartitionLog {
     return firstAtOrAfter(this.#log, this.#state.segments, timestampMs);
   }
 
-  latestByTime(): Promise<TimedOffset | undefined> {
-    return latestByTime(this.#log, this.#state.segments);
+  async latestByTime(): Promise<TimedOffset | undefined> {
+    const replaceCount = this.#replaceCount;
+    const found = await latestByTime(this.#log, this.#state.segments);
+    // Compaction may have removed the record that the summaries spoke of.
+    return found || replaceCount === this.#replaceCount ? found : this.latestByTime();
   }
 
   deleteBefore(offset: number): Promise<void> {
@@ -143,6 +151,23 @@ export class PartitionLog {
     });
   }
 
+  /** Compacts the log if that is due, beside appends and reads. The caller runs one at a time. */
+  compact(options: CleanOptions): Promise<void> {
+    const { clock, maxSegmentBytes } = this.#environment;
+    const { config, stableOffset } = this;
+    return clean(
+      {
+        log: this.#log,
+        state: this.#state,
+        stableOffset,
+        config: { ...config, segmentBytes: Math.min(config.segmentBytes, maxSegmentBytes) },
+        nowMs: () => clock.nowMs(),
+        commit: (rewrite, summary) => this.#replace(rewrite, summary),
+      },
+      options,
+    );
+  }
+
   /** Seals what is open, so that the next owner has nothing to replay. */
   close(): Promise<void> {
     return this.#writes.run(async () => {
@@ -150,12 +175,32 @@ export class PartitionLog {
     });
   }
 
+  #readStored(offset: number, maxBytes: number): Promise<Entry[]> {
+    const reading = this.#log.read(offset, maxBytes);
+    this.#reads.add(reading);
+    return reading.finally(() => this.#reads.delete(reading));
+  }
+
+  async #replace(rewrite: Rewrite, summary: SegmentSummary): Promise<"replaced" | "stale"> {
+    // An abort leaves `aborted` in one replace, and its marker leaves the log in a later one. A read that spanned both
+    // would report the abort without its end, and the consumer would skip that producer's committed records.
+    await Promise.allSettled(this.#reads);
+    return this.#writes.run(async () => {
+      if ((await rewrite.commit(JSON.stringify(summary))) === "stale") return "stale";
+      this.#state.replaced(summary);
+      this.#environment.tails.dropBelow(this.#tail, endOffsetOf(summary));
+      this.#replaceCount++;
+      return "replaced";
+    });
+  }
+
   #isDueToRoll(addedBytes: number): boolean {
     const { clock, config, maxSegmentBytes } = this.#environment;
     const { sizeBytes, firstWriteMs } = this.#state.open;
-    const { segmentBytes, segmentMs } = config();
+    const { segmentBytes, segmentMs, compacts, maxCompactionLagMs } = config();
+    const maxAgeMs = compacts ? Math.min(segmentMs, maxCompactionLagMs) : segmentMs;
     const isFull = sizeBytes + addedBytes > Math.min(segmentBytes, maxSegmentBytes);
-    return sizeBytes > 0 && (isFull || clock.nowMs() - firstWriteMs > segmentMs);
+    return sizeBytes > 0 && (isFull || clock.nowMs() - firstWriteMs > maxAgeMs);
   }
 
   async #roll(): Promise<void> {

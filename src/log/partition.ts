@@ -83,6 +83,11 @@ export class Partition {
     if (isFirst && this.#owed.size < MAX_PRODUCERS) this.#owed.set(producerId, header);
   }
 
+  /** Compacts the log if that is due. It ends early at `isStopped`, a close, or a change of the topic's policy. */
+  async compact(isStopped: () => boolean): Promise<void> {
+    await this.use((log) => log.compact({ isStopped: () => isStopped() || log !== this.#log || !log.config.compacts }));
+  }
+
   /** Lets the appends under way end and refuses all else. With `seal`, leaves nothing for the next owner to replay. */
   async close({ seal }: { seal: boolean }): Promise<void> {
     await this.#draining;

@@ -1,5 +1,5 @@
 import type { LogConfig } from "./log-config.ts";
-import { endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
+import { endOffsetOf, newestMsOf, type SegmentSummary } from "./segment-summary.ts";
 
 /**
  * The offset below which retention lets records go, or 0. As in Kafka, whole segments go, oldest first: one whose
@@ -10,8 +10,7 @@ export function retainFrom(segments: readonly SegmentSummary[], config: LogConfi
   let offset = 0;
   for (const segment of segments) {
     remainingBytes -= segment.sizeBytes;
-    const newestMs = segment.maxTimestampMs >= 0 ? segment.maxTimestampMs : segment.lastWriteMs;
-    const isTooOld = config.retentionMs >= 0 && nowMs - newestMs > config.retentionMs;
+    const isTooOld = config.retentionMs >= 0 && nowMs - newestMsOf(segment) > config.retentionMs;
     const isSurplus = config.retentionBytes >= 0 && remainingBytes >= config.retentionBytes;
     if (!isTooOld && !isSurplus) break;
     offset = Math.max(offset, endOffsetOf(segment));

@@ -13,6 +13,13 @@ export interface Stretch {
   maxTimestampMs: number;
 }
 
+/** The tombstones and markers among these offsets stay until `atMs`. */
+export interface Horizon {
+  readonly baseOffset: number;
+  readonly endOffset: number;
+  readonly atMs: number;
+}
+
 /** What retention, lookups by time and committed reads need to know of a segment. Stored as JSON when the segment is sealed. */
 export interface SegmentSummary {
   sizeBytes: number;
@@ -22,6 +29,11 @@ export interface SegmentSummary {
   readonly stretches: Stretch[];
   /** The transactions whose abort markers lie in the segment. */
   readonly aborted: AbortedTransaction[];
+  /**
+   * Set by compaction, which has come as far as `offset`. Tombstones and markers below that have passed their horizon
+   * unless it is listed. The records of the segment's aborted transactions are gone, so it lists none.
+   */
+  readonly cleaned?: { readonly offset: number; readonly horizons: readonly Horizon[] };
 }
 
 export function emptySummary(): SegmentSummary {
@@ -42,6 +54,15 @@ export function addToSummary(summary: SegmentSummary, header: BatchHeader, nowMs
   summary.sizeBytes += sizeBytes;
   summary.maxTimestampMs = Math.max(summary.maxTimestampMs, maxTimestampMs);
   summary.lastWriteMs = nowMs;
+}
+
+/** The time that a segment's age is counted from. */
+export function newestMsOf({ maxTimestampMs, lastWriteMs }: SegmentSummary): number {
+  return maxTimestampMs >= 0 ? maxTimestampMs : lastWriteMs;
+}
+
+export function baseOffsetOf(summary: SegmentSummary): number {
+  return summary.stretches[0]?.baseOffset ?? 0;
 }
 
 export function endOffsetOf(summary: SegmentSummary): number {

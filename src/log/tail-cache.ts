@@ -12,7 +12,7 @@ export type Tail = Entry[];
 export class TailCache {
   readonly #limitBytes: number;
   /** One item for each cached entry, oldest first: the tail that it is in. */
-  readonly #ages: Tail[] = [];
+  #ages: Tail[] = [];
   /** An entry is a slice that keeps its whole request alive, so requests are what is counted. */
   readonly #sliceCounts = new Map<ArrayBufferLike, number>();
   #usedBytes = 0;
@@ -28,6 +28,14 @@ export class TailCache {
       this.#count(entry, 1);
     }
     while (this.#usedBytes > this.#limitBytes) this.#count(present(this.#ages.shift()?.shift(), "a cached entry"), -1);
+  }
+
+  /** Forgets a tail's entries below `offset`. */
+  dropBelow(tail: Tail, offset: number): void {
+    let leftCount = partitionPoint(tail, ({ baseOffset }) => baseOffset < offset);
+    if (leftCount === 0) return;
+    for (const entry of tail.splice(0, leftCount)) this.#count(entry, -1);
+    this.#ages = this.#ages.filter((owner) => owner !== tail || leftCount-- <= 0);
   }
 
   #count({ bytes: { buffer } }: Entry, change: 1 | -1): void {

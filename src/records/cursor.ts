@@ -31,6 +31,7 @@ export class RecordCursor {
   readonly #count: number;
   readonly #baseTimestampMs: number;
   #at = 0;
+  #recordAt = 0;
   #contentAt = 0;
   #recordEnd = 0;
 
@@ -54,6 +55,7 @@ export class RecordCursor {
       if (this.#at === totalBytes) return false;
       throw new BatchError("INVALID_RECORD", `Bytes follow the ${this.#count} records that the batch declares.`);
     }
+    this.#recordAt = this.#at;
     this.#recordEnd = totalBytes;
     const recordBytes = this.#length(0);
     this.#recordEnd = this.#at + recordBytes;
@@ -82,6 +84,19 @@ export class RecordCursor {
       headers.push({ key: this.#slice(this.#varint()).toString(), value: this.#field() });
     }
     return { key, value, headers };
+  }
+
+  /** The key of the current record, as a view. */
+  key(): Buffer | null {
+    this.#at = this.#contentAt;
+    const key = this.#field();
+    this.#at = this.#recordEnd;
+    return key;
+  }
+
+  /** Copies the current record as it is encoded, and returns its size. */
+  copyRecord(target: Buffer, at: number): number {
+    return this.#bytes.copy(target, at, this.#recordAt, this.#recordEnd);
   }
 
   #field(): Buffer | null {

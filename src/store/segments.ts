@@ -1,4 +1,5 @@
 import type { Owned } from "./ownership.ts";
+import type { Rewrite } from "./rewrite.ts";
 
 /** Bytes that cover the offsets from `baseOffset` up to, but not including, `endOffset`. Never empty. */
 export interface Entry {
@@ -11,7 +12,7 @@ export interface Entry {
 export interface SealedSegment {
   readonly baseOffset: number;
   readonly endOffset: number;
-  /** What the owner gave to `roll`. */
+  /** What the owner gave to `roll`, or to the commit of a rewrite. */
   readonly summary: string;
 }
 
@@ -43,7 +44,8 @@ export interface SegmentLog extends Owned {
    * Returns entries in order, from the one that holds `offset`, where `openOffset` or the first sealed segment's base
    * is at or below `offset`, and `offset < endOffset`. The first comes whatever its size; the rest keep the total
    * within `maxBytes`, and may stop short of it. Each is checked against a checksum, and none lies past `endOffset`.
-   * The result is empty only if a `trim` has dropped the segment meanwhile.
+   * The result is empty only if a `trim` has dropped the segment meanwhile. A read that overlaps the commit of a
+   * rewrite gives old entries or new ones.
    */
   read(offset: number, maxBytes: number): Promise<Entry[]>;
 
@@ -55,4 +57,7 @@ export interface SegmentLog extends Owned {
    * The new start is durable before anything is dropped.
    */
   trim(startOffset: number): Promise<void>;
+
+  /** Begins a segment to replace the sealed ones from `baseOffset` on. The last rewrite must have been closed. */
+  rewrite(baseOffset: number): Rewrite;
 }

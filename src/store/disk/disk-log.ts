@@ -1,6 +1,8 @@
 import type { LRUCache } from "lru-cache";
 import { assert, present } from "../../base/assert.ts";
 import { partitionPoint } from "../../base/search.ts";
+import { Serial } from "../../base/serial.ts";
+import { type Rewrite, replaceRun } from "../rewrite.ts";
 import type { Entry, SegmentLog } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import type { KeyValues } from "./key-values.ts";
@@ -23,8 +25,10 @@ import {
   removeSegmentFile,
   saveIndex,
   segmentPath,
+  segmentPathOf,
 } from "./segment-file.ts";
 import type { SegmentIndex } from "./segment-index.ts";
+import { StagedSegment } from "./staged-segment.ts";
 import { storeErrorOf } from "./volume.ts";
 
 export interface LogContext extends WriteContext {
@@ -43,6 +47,10 @@ export class DiskLog implements SegmentLog {
   #isFrozen = true;
   #isSpent = false;
   #lastWrite: Promise<unknown> = Promise.resolve();
+  /** The work of rewrites that runs beside the log's writes. */
+  readonly #staging = new Serial();
+  #stagedPath: string | undefined;
+  #rewriteCount = 0;
 
   /** Any earlier handle must have been fenced. */
   static async claim(context: LogContext, name: string): Promise<DiskLog> {
@@ -94,6 +102,7 @@ export class DiskLog implements SegmentLog {
   async fence(): Promise<void> {
     this.#isSpent = true;
     await this.#lastWrite.catch(() => {});
+    await this.#staging.run(async () => {});
   }
 
   append(entries: readonly Entry[]): Promise<void> {
@@ -107,8 +116,8 @@ export class DiskLog implements SegmentLog {
   async read(offset: number, maxBytes: number): Promise<Entry[]> {
     if (offset < this.#firstOffset) return [];
     const open = this.#open;
-    const sealed = this.sealed[partitionPoint(this.sealed, ({ endOffset }) => endOffset <= offset)];
-    const path = sealed ? segmentPath(this.#name, sealed.baseOffset) : open.path;
+    const sealed = this.#sealedAt(offset);
+    const path = this.#pathOf(sealed);
     try {
       const index = sealed ? await this.#indexOf(sealed, path) : open.index;
       const span = index.span(offset, maxBytes, (sealed ?? open).sizeBytes);
@@ -116,6 +125,7 @@ export class DiskLog implements SegmentLog {
     } catch (error) {
       if (offset < this.#firstOffset) return [];
       this.#checkOwner();
+      if (path !== this.#pathOf(this.#sealedAt(offset))) return this.read(offset, maxBytes);
       throw storeErrorOf(`read ${path}`, error);
     }
   }
@@ -154,6 +164,55 @@ export class DiskLog implements SegmentLog {
     });
   }
 
+  rewrite(baseOffset: number): Rewrite {
+    assert(this.#stagedPath === undefined, "one rewrite at a time");
+    const { volume } = this.#context;
+    // The journal replays by path, so the new file must not take the name of an old one.
+    const tag = `${this.epoch}-${this.#rewriteCount++}`;
+    const staged = new StagedSegment(volume, segmentPath(this.#name, baseOffset, tag), baseOffset);
+    this.#stagedPath = staged.path;
+    return {
+      append: (entries) =>
+        this.#staging.run(async () => {
+          this.#checkOwner();
+          volume.checkTrusted();
+          await staged.append(entries).catch((cause: unknown) => {
+            throw storeErrorOf(`write ${staged.path}`, cause);
+          });
+        }),
+      commit: (summary) => {
+        const { endOffset, sizeBytes } = staged;
+        return this.#write(() => this.#replace({ baseOffset, endOffset, sizeBytes, summary, tag }, staged));
+      },
+      close: () =>
+        this.#staging.run(async () => {
+          this.#stagedPath = undefined;
+          // A spent handle does not know which files count.
+          if (!this.#isSpent) await this.#removeDropped();
+        }),
+    };
+  }
+
+  async #replace(segment: SealedFile, { path, index }: StagedSegment): Promise<"replaced" | "stale"> {
+    const { volume, keyValues, logger } = this.#context;
+    const run = replaceRun(this.sealed, segment);
+    if (!run) return "stale";
+    await saveIndex(volume, path, index).catch((err: unknown) => logger.warn({ err }, "Cannot save an index"));
+    const drops = run.replaced.slice(1).map((replaced) => dropSegment(this.#name, replaced));
+    await keyValues.commit([putSegment(this.#name, segment), ...drops]);
+    this.sealed = run.sealed;
+    return "replaced";
+  }
+
+  #sealedAt(offset: number): SealedFile | undefined {
+    return this.sealed[partitionPoint(this.sealed, ({ endOffset }) => endOffset <= offset)];
+  }
+
+  /** The path of a sealed segment, or else of the open one. */
+  #pathOf(sealed: SealedFile | undefined): string {
+    return sealed ? segmentPath(this.#name, sealed.baseOffset, sealed.tag) : this.#open.path;
+  }
+
   get #firstOffset(): number {
     return this.sealed[0]?.baseOffset ?? this.openOffset;
   }
@@ -162,12 +221,13 @@ export class DiskLog implements SegmentLog {
     if (this.#isSpent) throw new StoreError("fenced", `This handle no longer owns the log ${this.#name}`);
   }
 
-  async #write(write: () => Promise<void>): Promise<void> {
+  async #write<T>(write: () => Promise<T>): Promise<T> {
     this.#checkOwner();
     this.#context.volume.checkTrusted();
-    this.#lastWrite = write();
+    const writing = write();
+    this.#lastWrite = writing;
     try {
-      await this.#lastWrite;
+      return await writing;
     } catch (cause) {
       const error = storeErrorOf(`write the log ${this.#name}`, cause);
       if (error.failure === "unknown") this.#isSpent = true;
@@ -181,13 +241,15 @@ export class DiskLog implements SegmentLog {
     return present(indexes.get(segment), "the index just loaded");
   }
 
-  /** Removes the files below the first segment. What a crash or an error leaves goes at the next trim or claim. */
+  /** Removes the files below the open segment that do not count. What a crash or an error leaves goes the next time. */
   async #removeDropped(): Promise<void> {
     const { volume, logger } = this.#context;
     try {
       for (const file of await volume.disk.list(folderOf(this.#name))) {
         const baseOffset = Number.parseInt(file, 10);
-        if (baseOffset < this.#firstOffset) await removeSegmentFile(volume, segmentPath(this.#name, baseOffset));
+        const path = segmentPathOf(this.#name, file);
+        const counts = path === this.#stagedPath || path === this.#pathOf(this.#sealedAt(baseOffset));
+        if (baseOffset < this.openOffset && !counts) await removeSegmentFile(volume, path);
       }
     } catch (err) {
       logger.warn({ err, log: this.#name }, "Cannot remove a dropped segment");

@@ -12,6 +12,8 @@ export interface LogHead {
 
 export interface SealedFile extends SealedSegment {
   readonly sizeBytes: number;
+  /** Set if a rewrite made the file: the part of its name that no other file of the log ever has. */
+  readonly tag?: string;
 }
 
 export const headKey = (log: string): string => `log/${log}`;

@@ -7,9 +7,12 @@ import { SegmentIndex } from "./segment-index.ts";
 import { ignoreMissing, type Volume } from "./volume.ts";
 
 export const folderOf = (log: string): string => `logs/${log}`;
-export const segmentPath = (log: string, baseOffset: number): string =>
-  `${folderOf(log)}/${String(baseOffset).padStart(20, "0")}.log`;
+export const segmentPath = (log: string, baseOffset: number, tag?: string): string =>
+  `${folderOf(log)}/${String(baseOffset).padStart(20, "0")}${tag ? `-${tag}` : ""}.log`;
 const indexPathOf = (path: string): string => path.replace(/log$/, "index");
+
+/** The segment that a file in a log's folder belongs to, as its entries or its index. */
+export const segmentPathOf = (log: string, file: string): string => `${folderOf(log)}/${file.replace(/index$/, "log")}`;
 
 export function damageAt(path: string, position: number): StoreError {
   return new StoreError("damaged", `${path} is damaged at byte ${position}`);

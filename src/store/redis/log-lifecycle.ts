@@ -10,6 +10,7 @@ import { RedisLog } from "./log.ts";
 import { parseLogRecord, type Segment, streamIdsOf } from "./log-record.ts";
 import { claim, untilUnchanged } from "./ownership.ts";
 import { scripts } from "./scripts.ts";
+import { Stage } from "./stage.ts";
 
 export async function createLog(link: Link, name: string): Promise<void> {
   const keys = link.keys.log(name);
@@ -29,7 +30,9 @@ export function claimLog(link: Link, name: string): Promise<Claim<SegmentLog>> {
     if (reply === "missing") throw new StoreError("damaged", `The stream ${stream} is missing.`);
     const record = parseLogRecord(keys.record, reply);
     await measure(link, stream, record.open);
-    return new RedisLog(link, keys, ownership, record);
+    const stage = new Stage(link, keys, ownership, record.stagedId);
+    await stage.clear();
+    return new RedisLog(link, keys, ownership, stage, record);
   });
 }
 

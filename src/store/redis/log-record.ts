@@ -21,6 +21,8 @@ export interface LogRecord {
   readonly snapshot: string | undefined;
   readonly sealed: readonly Sealed[];
   readonly open: Segment;
+  /** The stream of a rewrite that was neither committed nor dropped. */
+  readonly stagedId: string | undefined;
 }
 
 export function segmentField({ baseOffset }: Segment): string {
@@ -64,13 +66,20 @@ export function parseLogRecord(key: string, reply: readonly string[]): LogRecord
     Math.max(startOffset, open.baseOffset) <= open.endOffset &&
     Number.isSafeInteger(open.endOffset);
   if (!isWhole) throw damaged();
-  return { epoch: number("epoch"), startOffset, snapshot: fields.get("snapshot"), sealed, open };
+  return {
+    epoch: number("epoch"),
+    startOffset,
+    snapshot: fields.get("snapshot"),
+    sealed,
+    open,
+    stagedId: fields.get("staged"),
+  };
 }
 
 /** Every stream that a record names, even a damaged one. */
 export function streamIdsOf(fields: ReadonlyMap<string, string>): string[] {
   return [...fields].flatMap(([field, value]) => {
-    if (field === "open") return [value];
+    if (field === "open" || field === "staged") return [value];
     return (field.startsWith(SEGMENT) && /"streamId":"(\w+)"/.exec(value)?.[1]) || [];
   });
 }

@@ -1,5 +1,6 @@
 import { assert } from "../../base/assert.ts";
 import { partitionPoint } from "../../base/search.ts";
+import { type Rewrite, replaceRun } from "../rewrite.ts";
 import type { Entry, SealedSegment, SegmentLog } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import { addToBlocks, readLimit } from "./blocks.ts";
@@ -10,6 +11,7 @@ import type { Link } from "./link.ts";
 import { type LogRecord, type Sealed, type Segment, segmentField, segmentValue } from "./log-record.ts";
 import type { Ownership } from "./ownership.ts";
 import { scripts } from "./scripts.ts";
+import type { Stage } from "./stage.ts";
 
 /** A claimed log, each of whose segments is a stream. */
 export class RedisLog implements SegmentLog {
@@ -19,15 +21,18 @@ export class RedisLog implements SegmentLog {
   readonly #link: Link;
   readonly #keys: LogKeys;
   readonly #ownership: Ownership;
+  readonly #stage: Stage;
   #sealed: readonly Sealed[];
   #open: Segment;
   #isFrozen = true;
-  #lastTrim: Promise<unknown> = Promise.resolve();
+  /** The last write that may have dropped a stream. */
+  #lastDrop: Promise<unknown> = Promise.resolve();
 
-  constructor(link: Link, keys: LogKeys, ownership: Ownership, record: LogRecord) {
+  constructor(link: Link, keys: LogKeys, ownership: Ownership, stage: Stage, record: LogRecord) {
     this.#link = link;
     this.#keys = keys;
     this.#ownership = ownership;
+    this.#stage = stage;
     this.epoch = record.epoch;
     this.startOffset = record.startOffset;
     this.snapshot = record.snapshot;
@@ -84,8 +89,8 @@ export class RedisLog implements SegmentLog {
     const entries = soundEntries(await this.#link.session.reads.readBytes<StreamEntry[]>(command), offset, maxBytes);
     if (entries.length > 0) return entries;
 
-    await this.#lastTrim;
-    if (!this.#segmentAt(offset)) return [];
+    await this.#lastDrop;
+    if (this.#segmentAt(offset)?.streamId !== segment.streamId) return this.read(offset, maxBytes);
     throw await this.#damage(`Offset ${offset} in ${this.#keyOf(segment)} is missing or fails its checksum.`);
   }
 
@@ -109,8 +114,29 @@ export class RedisLog implements SegmentLog {
 
   trim(startOffset: number): Promise<void> {
     const trimming = this.#trim(Math.max(this.startOffset, Math.min(startOffset, this.endOffset)));
-    this.#lastTrim = trimming.catch(() => {});
+    this.#lastDrop = trimming.catch(() => {});
     return trimming;
+  }
+
+  rewrite(baseOffset: number): Rewrite {
+    return {
+      append: (entries) => this.#stage.append(baseOffset, entries),
+      commit: (summary) => {
+        const replacing = this.#replace(summary);
+        this.#lastDrop = replacing.catch(() => {});
+        return replacing;
+      },
+      close: () => this.#stage.clear().catch(() => {}),
+    };
+  }
+
+  async #replace(summary: string): Promise<"replaced" | "stale"> {
+    const next = { ...this.#stage.segment, summary };
+    const run = replaceRun(this.#sealed, next);
+    if (!run) return "stale";
+    await this.#stage.replace(run.replaced, next);
+    this.#sealed = run.sealed;
+    return "replaced";
   }
 
   async #trim(startOffset: number): Promise<void> {

@@ -23,5 +23,8 @@ export const scripts = {
   measure: script("measure"),
   roll: script("roll"),
   trim: script("trim"),
+  stage: script("stage"),
+  unstage: script("unstage"),
+  replace: script("replace"),
   deleteLog: script("delete-log"),
 };
