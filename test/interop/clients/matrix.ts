@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe } from "vitest";
-import { startTarget, type Target, type TargetName } from "../tools/targets.ts";
+import { startTarget, type Target, type TargetName, type TargetOptions } from "../tools/targets.ts";
 import { FULL } from "../tools/tier.ts";
 import { showComplaints } from "./topic.ts";
 
@@ -9,11 +9,12 @@ const EVERY_TARGET: TargetName[] = ["disk", "redis", "kafka"];
 export function onTargets(
   shortTier: TargetName[],
   declare: (server: () => Target["server"], name: TargetName) => void,
+  options?: TargetOptions,
 ) {
   describe.each(FULL ? EVERY_TARGET : shortTier)("on %s", (name) => {
     let target: Target;
     beforeAll(async () => {
-      target = await startTarget(name);
+      target = await startTarget(name, options);
     });
     beforeEach(({ onTestFailed }) => onTestFailed(() => showComplaints(target.server.program)));
     afterAll(() => target?.remove());

@@ -31,12 +31,12 @@ export async function finish(producer: Program) {
 
 /** A new topic of four partitions, and the messages that a test has sent to it. */
 export class Topic {
-  readonly topic = `topic-${randomUUID()}`;
+  readonly topic: string;
   readonly bootstrap: string;
   readonly sent: Message[] = [];
 
-  static async create(bootstrap: string) {
-    const created = new Topic(bootstrap);
+  static async create(bootstrap: string, prefix = "topic") {
+    const created = new Topic(bootstrap, `${prefix}-${randomUUID()}`);
     const topics = [{ topic: created.topic, numPartitions: PARTITIONS.length }];
     await created.#administer((admin) => admin.createTopics({ topics, waitForLeaders: false }));
     // Kafka answers CreateTopics before the partitions take writes.
@@ -44,7 +44,8 @@ export class Topic {
     return created;
   }
 
-  constructor(bootstrap: string) {
+  constructor(bootstrap: string, topic: string) {
+    this.topic = topic;
     this.bootstrap = bootstrap;
   }
 
@@ -67,6 +68,11 @@ export class Topic {
     const messages = this.feed(producer, 100);
     await finish(producer);
     return messages;
+  }
+
+  async growTo(count: number) {
+    await this.#administer((admin) => admin.createPartitions({ topicPartitions: [{ topic: this.topic, count }] }));
+    await expect.poll(() => this.endOffsets(), STEP).toHaveLength(count);
   }
 
   async endOffsets() {

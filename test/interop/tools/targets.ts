@@ -11,12 +11,20 @@ export interface Target {
   remove(): Promise<void>;
 }
 
-/** Starts a broker. With `advertisedPort`, it sends clients to that loopback port instead of its own. */
-export async function startTarget(name: TargetName, { advertisedPort }: { advertisedPort?: number } = {}) {
+export interface TargetOptions {
+  /** Sends clients to this loopback port instead of the broker's own. */
+  advertisedPort?: number;
+  kafkaConfig?: Record<string, string>;
+  korvetEnv?: Record<string, string>;
+}
+
+/** Starts a broker. */
+export async function startTarget(name: TargetName, { advertisedPort, kafkaConfig, korvetEnv }: TargetOptions = {}) {
   if (name === "kafka") {
-    const server = await KafkaServer.start(
-      advertisedPort ? { "advertised.listeners": `PLAINTEXT://127.0.0.1:${advertisedPort}` } : {},
-    );
+    const server = await KafkaServer.start({
+      ...(advertisedPort && { "advertised.listeners": `PLAINTEXT://127.0.0.1:${advertisedPort}` }),
+      ...kafkaConfig,
+    });
     return { server, remove: () => server.remove() } as Target;
   }
   const redis = name === "redis" ? await RedisServer.start() : undefined;
@@ -24,6 +32,7 @@ export async function startTarget(name: TargetName, { advertisedPort }: { advert
     KORVET_GROUPS_INITIAL_REBALANCE_DELAY_MS: "0",
     ...(redis && { KORVET_REDIS_URI: redis.uri }),
     ...(advertisedPort && { KORVET_SERVER_ADVERTISED_PORT: String(advertisedPort) }),
+    ...korvetEnv,
   });
   const remove = async () => {
     await server.remove();
