@@ -8,6 +8,7 @@ import { scratchFolder } from "../../support/scratch.ts";
 import { kafkaClass } from "../tools/kafka-server.ts";
 import { wholeLines } from "./client.ts";
 import { CLIENTS, installClients } from "./clients.ts";
+import { columns } from "./columns.ts";
 import { Group } from "./group.ts";
 import { onTargets } from "./matrix.ts";
 import { PARTITIONS, Topic } from "./topic.ts";
@@ -25,15 +26,6 @@ const TOOLS = {
   topics: "org.apache.kafka.tools.TopicCommand",
   "verifiable-producer": "org.apache.kafka.tools.VerifiableProducer",
 };
-
-/** The named columns of a table that a tool printed, with its rows sorted. */
-function columns(output: string, ...names: string[]) {
-  const [header, ...rows] = wholeLines(output)
-    .filter((line) => line.trim())
-    .map((line) => line.trim().split(/\s+/));
-  expect(header).toEqual(expect.arrayContaining(names));
-  return rows.map((row) => names.map((name) => row[header.indexOf(name)]).join(" ")).sort();
-}
 
 beforeAll(installClients);
 
