@@ -6,11 +6,14 @@ import { GroupCoordinator } from "../groups/coordinator.ts";
 import { Partition } from "../log/partition.ts";
 import { TailCache } from "../log/tail-cache.ts";
 import type { Store } from "../store/store.ts";
+import { TransactionCoordinator } from "../transactions/coordinator.ts";
 import { ControllerSeat, clusterIdIn } from "./cluster.ts";
 import { ProducerIds } from "./producer-ids.ts";
 import { logNameOf } from "./topic.ts";
 import { TopicAdmin } from "./topic-admin.ts";
 import { Topics } from "./topics.ts";
+import { localPeers } from "./transaction-peers.ts";
+import { TransactionalAppends } from "./transactional-appends.ts";
 import { startUpkeep } from "./upkeep.ts";
 
 const SEAT_CHECK_MS = 1000;
@@ -45,6 +48,8 @@ export class Broker {
   readonly admin: TopicAdmin;
   readonly groups: GroupCoordinator;
   readonly producerIds: ProducerIds;
+  readonly transactions: TransactionCoordinator;
+  readonly transactionalAppends: TransactionalAppends;
   readonly #store: Store;
   readonly #stoppers: (() => Promise<void>)[] = [];
 
@@ -53,6 +58,7 @@ export class Broker {
     const seat = await ControllerSeat.take(store, clock);
     const broker = new Broker(options, await clusterIdIn(store.table("cluster")));
     await broker.topics.load();
+    broker.transactions.start();
 
     const every = (intervalMs: number, task: () => Promise<void>): void => {
       const guarded = (): Promise<void> => task().catch((err: unknown) => logger.error({ err }, "A chore failed"));
@@ -82,6 +88,9 @@ export class Broker {
     this.groups = new GroupCoordinator({ store, clock, logger, topics: this.topics, initialRebalanceDelayMs });
     this.admin = new TopicAdmin(this.topics, logger, (topicId) => this.groups.forgetTopic(topicId));
     this.producerIds = new ProducerIds(store.table("cluster"), clock);
+    const peers = localPeers(this.topics, this.groups, clock);
+    this.transactions = new TransactionCoordinator({ store, clock, logger, peers, producerIds: this.producerIds });
+    this.transactionalAppends = new TransactionalAppends(this.transactions);
   }
 
   /** What an operator must put right. */
@@ -93,6 +102,7 @@ export class Broker {
   /** Lets writes finish. The store stays open. */
   async close(): Promise<void> {
     await Promise.all(this.#stoppers.map((stop) => stop()));
+    await this.transactions.close();
     await Promise.all([this.admin.settled(), this.groups.close()]);
     await inBatches(this.topics.all(), 16, (topic) => topic.close({ seal: true }));
   }

@@ -1,27 +1,31 @@
 import { type Refusal, refuse } from "../base/refusal.ts";
-import type { AppendOutcome } from "../log/partition.ts";
 import type { BatchErrorName } from "../records/batch-error.ts";
 import { checkBatch, type InflateAllowance } from "../records/check.ts";
 import { batchRules } from "./batch-rules.ts";
 import type { Topic } from "./topic.ts";
+import type { TransactionalAppends, TransactionalOutcome } from "./transactional-appends.ts";
 
-type ProduceRefusal = Refusal<BatchErrorName | "UNKNOWN_TOPIC_OR_PARTITION" | "INVALID_TXN_STATE">;
-export type ProduceOutcome = AppendOutcome | ProduceRefusal;
+type ProduceRefusal = Refusal<BatchErrorName | "UNKNOWN_TOPIC_OR_PARTITION" | "TRANSACTIONAL_ID_AUTHORIZATION_FAILED">;
+export type ProduceOutcome = TransactionalOutcome | ProduceRefusal;
 
 /** What the batches of one request share. */
 export interface ProduceTerms {
   readonly nowMs: number;
   readonly allowance: InflateAllowance;
   readonly allowsZstd: boolean;
+  readonly transactionalId: string | null;
+  /** Whether a transactional batch itself adds its partition to the transaction (KIP-890). */
+  readonly addsPartition: boolean;
+  readonly transactionalAppends: TransactionalAppends;
 }
 
-/** Checks a batch and queues it, before returning: batches reach a partition in the order of the calls. */
+/** Checks a batch and gives it its place before returning: a producer's batches reach a partition in the order of the calls. */
 export function produceBatch(
   topic: Topic,
   index: number,
   bytes: Buffer,
-  { nowMs, allowance, allowsZstd }: ProduceTerms,
-): ProduceRefusal | Promise<AppendOutcome> {
+  { nowMs, allowance, allowsZstd, transactionalId, addsPartition, transactionalAppends }: ProduceTerms,
+): ProduceRefusal | Promise<TransactionalOutcome> {
   const partition = topic.partition(index);
   if (!partition) return refuse("UNKNOWN_TOPIC_OR_PARTITION", `Topic ${topic.name} has no partition ${index}.`);
   const { maxMessageBytes } = topic.config;
@@ -36,6 +40,19 @@ export function produceBatch(
   if (header.codec === "zstd" && !allowsZstd) {
     return refuse("UNSUPPORTED_COMPRESSION_TYPE", "zstd needs version 7 or later of Produce.");
   }
-  if (header.isTransactional) return refuse("INVALID_TXN_STATE", "This server has no transactions.");
-  return partition.append({ bytes, header });
+  if (!header.isTransactional) return partition.append({ bytes, header });
+  if (transactionalId === null) {
+    return refuse(
+      "TRANSACTIONAL_ID_AUTHORIZATION_FAILED",
+      "The batch is transactional, and the request has no transactional id.",
+    );
+  }
+  return transactionalAppends.append(partition, {
+    transactionalId,
+    topicId: topic.id,
+    index,
+    bytes,
+    header,
+    addsPartition,
+  });
 }

@@ -1,7 +1,6 @@
 import { refuse } from "../../../base/refusal.ts";
 import { type ProduceOutcome, produceBatch } from "../../../broker/produce.ts";
 import { unknownTopic } from "../../../broker/topic-admin.ts";
-import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { Produce } from "../../../protocol/messages/produce.ts";
 import type { RequestOf } from "../../../protocol/schema.ts";
 import { InflateAllowance } from "../../../records/check.ts";
@@ -26,20 +25,31 @@ export const produce = handler(Produce, async (request, context) => {
           const { baseOffset, appendTimeMs, logStartOffset } = outcome;
           return { index, baseOffset, logAppendTimeMs: appendTimeMs, logStartOffset };
         }
-        // Clients older than version 4 do not know KAFKA_STORAGE_ERROR, and would not retry.
-        const isUnknownToClient = outcome.error === "KAFKA_STORAGE_ERROR" && context.version < 4;
-        const error = isUnknownToClient ? { errorCode: ErrorCode.NOT_LEADER_OR_FOLLOWER } : errorOf(outcome);
-        return { index, baseOffset: -1, ...error };
+        return { index, baseOffset: -1, ...errorOf(asKnownTo(context.version, outcome)) };
       }),
     })),
   };
 });
 
+/** A client treats an error that is newer than its version as fatal. */
+function asKnownTo(version: number, refusal: AnyRefusal): AnyRefusal {
+  const { error, message } = refusal;
+  if (error === "KAFKA_STORAGE_ERROR" && version < 4) return refuse("NOT_LEADER_OR_FOLLOWER", message);
+  return error === "TRANSACTION_ABORTABLE" && version < 11 ? refuse("INVALID_TXN_STATE", message) : refusal;
+}
+
 function startAppends(
-  { acks, topicData }: RequestOf<typeof Produce>,
+  { transactionalId, acks, topicData }: RequestOf<typeof Produce>,
   { broker, version }: RequestContext,
 ): Promise<ProduceOutcome | AnyRefusal>[] {
-  const terms = { nowMs: broker.clock.nowMs(), allowance: new InflateAllowance(), allowsZstd: version >= 7 };
+  const terms = {
+    nowMs: broker.clock.nowMs(),
+    allowance: new InflateAllowance(),
+    allowsZstd: version >= 7,
+    transactionalId,
+    addsPartition: version >= 12,
+    transactionalAppends: broker.transactionalAppends,
+  };
   return topicData.flatMap(({ name, topicId, partitionData }) => {
     const topic = version >= 13 ? broker.topics.byId(topicId) : broker.topics.byName(name);
     return partitionData.map(async ({ index, records }) => {

@@ -1,0 +1,108 @@
+import { type Refusal, refuse } from "../base/refusal.ts";
+import type { AppendOutcome, Partition } from "../log/partition.ts";
+import { isInTransaction } from "../log/producers.ts";
+import type { BatchHeader } from "../records/header.ts";
+import type { TransactionMembership } from "../transactions/coordinator.ts";
+import type { TransactionError } from "../transactions/decision.ts";
+
+export interface TransactionalBatch {
+  readonly transactionalId: string;
+  readonly topicId: string;
+  readonly index: number;
+  readonly bytes: Buffer;
+  readonly header: BatchHeader;
+  /** Whether the batch itself adds its partition to the transaction (KIP-890). */
+  readonly addsPartition: boolean;
+}
+
+export type TransactionalOutcome = AppendOutcome | Refusal<TransactionError | "NOT_ENOUGH_REPLICAS">;
+
+/** Wraps the outcome, so that a batch can be awaited until it is queued and no longer. */
+interface Queued {
+  readonly outcome: TransactionalOutcome | Promise<TransactionalOutcome>;
+}
+
+/** Lets a batch open a transaction in a partition only if the coordinator will end it there. */
+export class TransactionalAppends {
+  readonly #membership: TransactionMembership;
+  /** For each partition and producer, the last batch that is not queued yet. Markers never wait here. */
+  readonly #waiting = new Map<string, Promise<Queued>>();
+
+  constructor(membership: TransactionMembership) {
+    this.#membership = membership;
+  }
+
+  /** A producer's batches reach the partition in the order of the calls. */
+  append(partition: Partition, batch: TransactionalBatch): Promise<TransactionalOutcome> {
+    const { producerId, producerEpoch } = batch.header;
+    const key = `${batch.topicId}/${batch.index}/${producerId}`;
+    const earlier = this.#waiting.get(key);
+    if (!earlier && isInTransaction(partition.log?.producers.get(producerId), producerEpoch)) {
+      return partition.append(batch);
+    }
+    const start = (): Promise<Queued> => this.#verifyAndQueue(partition, batch);
+    const queued = (earlier?.then(start, start) ?? start()).finally(() => {
+      if (this.#waiting.get(key) === queued) this.#waiting.delete(key);
+    });
+    this.#waiting.set(key, queued);
+    return queued.then(({ outcome }) => outcome);
+  }
+
+  async #verifyAndQueue(partition: Partition, batch: TransactionalBatch): Promise<Queued> {
+    const { transactionalId, topicId, index, bytes, header, addsPartition } = batch;
+    const { producerId, producerEpoch } = header;
+    const found = await partition.use((log) => ({ endOffset: log.endOffset, state: log.producers.get(producerId) }));
+    if ("kind" in found) {
+      partition.expectAgain(header);
+      return { outcome: found };
+    }
+    // The partition can judge these alone.
+    if (isInTransaction(found.state, producerEpoch) || producerEpoch < (found.state?.epoch ?? -Infinity)) {
+      return { outcome: partition.append(batch) };
+    }
+
+    const enrolment = { transactionalId, producerId, producerEpoch, partitions: { [topicId]: [index] }, groups: [] };
+    const admission = await this.#membership.admit(enrolment, { adds: addsPartition });
+    if (typeof admission === "string") {
+      const outcome = refusalFor(admission, batch);
+      if (outcome.error === "NOT_ENOUGH_REPLICAS" || admission === "CONCURRENT_TRANSACTIONS")
+        partition.expectAgain(header);
+      return { outcome };
+    }
+    // With an epoch for each transaction, even a producer that the partition does not know starts at 0.
+    if (addsPartition && !partition.log?.producers.has(producerId))
+      partition.expectAgain({ ...header, baseSequence: 0 });
+    return { outcome: partition.append({ bytes, header, verifiedAtOffset: found.endOffset }) };
+  }
+}
+
+function refusalFor(
+  error: TransactionError,
+  { transactionalId, header, addsPartition }: TransactionalBatch,
+): Extract<TransactionalOutcome, { kind: "refused" }> {
+  const { producerId, producerEpoch } = header;
+  // NOT_ENOUGH_REPLICAS is what Kafka says here, as every client retries it without refreshing its metadata.
+  switch (error) {
+    case "NOT_COORDINATOR":
+    case "COORDINATOR_NOT_AVAILABLE":
+      return refuse("NOT_ENOUGH_REPLICAS", `The coordinator of ${transactionalId} is not available.`);
+    case "CONCURRENT_TRANSACTIONS":
+      return refuse(
+        addsPartition ? error : "NOT_ENOUGH_REPLICAS",
+        `A transaction of ${transactionalId} is still ending.`,
+      );
+    case "PRODUCER_FENCED":
+      return refuse(
+        "INVALID_PRODUCER_EPOCH",
+        `The epoch ${producerEpoch} is not the current one of ${transactionalId}.`,
+      );
+    case "INVALID_PRODUCER_ID_MAPPING":
+      return refuse(error, `Producer ${producerId} does not hold the transactional id ${transactionalId}.`);
+    case "TRANSACTION_ABORTABLE":
+      return refuse(error, `The partition was not added to a transaction of ${transactionalId}.`);
+    case "POLICY_VIOLATION":
+      return refuse(error, `The transaction of ${transactionalId} has too many partitions.`);
+    default:
+      return refuse(error, "The transactional id is empty or too long.");
+  }
+}

@@ -1,0 +1,8 @@
+import { AddOffsetsToTxn } from "../../../protocol/messages/add-offsets-to-txn.ts";
+import { handler } from "../../handler.ts";
+import { errorCodeOf } from "./error-code.ts";
+
+export const addOffsetsToTxn = handler(AddOffsetsToTxn, async ({ groupId, ...producer }, { broker, version }) => {
+  const admission = await broker.transactions.admit({ ...producer, partitions: {}, groups: [groupId] }, { adds: true });
+  return { errorCode: errorCodeOf(typeof admission === "string" ? admission : "NONE", { knowsFenced: version >= 2 }) };
+});
