@@ -1,6 +1,7 @@
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { decodeEmbedded } from "../protocol/framing.ts";
 import { MalformedMessage } from "../protocol/malformed-message.ts";
+import { ConsumerGroupDescribe } from "../protocol/messages/consumer-group-describe.ts";
 import { ConsumerProtocolAssignment } from "../protocol/messages/consumer-protocol-assignment.ts";
 import { DeleteGroups } from "../protocol/messages/delete-groups.ts";
 import { DescribeGroups } from "../protocol/messages/describe-groups.ts";
@@ -8,7 +9,8 @@ import { ListGroups } from "../protocol/messages/list-groups.ts";
 import { OffsetCommit } from "../protocol/messages/offset-commit.ts";
 import { OffsetFetch } from "../protocol/messages/offset-fetch.ts";
 import type { Cluster } from "./cluster.ts";
-import { accepted } from "./errors.ts";
+import type { Connection } from "./connection.ts";
+import { accepted, KafkaError } from "./errors.ts";
 import type { PartitionOffset } from "./offsets.ts";
 
 export interface GroupOffset extends PartitionOffset {
@@ -26,35 +28,78 @@ export interface Member {
 // Later versions of OffsetFetch and OffsetCommit name topics by id, and a group can hold offsets of a topic that is gone.
 const LAST_VERSION_WITH_NAMES = 9;
 
-export async function listGroups(cluster: Cluster): Promise<{ group: string; state: string; protocolType: string }[]> {
+interface GroupListing {
+  readonly group: string;
+  readonly state: string;
+  /** "classic" or "consumer"; empty from a broker that has only classic groups. */
+  readonly type: string;
+  readonly protocolType: string;
+}
+
+interface GroupDescription {
+  readonly state: string;
+  readonly members: Member[];
+}
+
+export async function listGroups(cluster: Cluster): Promise<GroupListing[]> {
   const replies = await cluster.askEvery(async (broker) => accepted(await broker.send(ListGroups, {}), "list groups"));
   return replies
     .flatMap(({ groups }) => groups)
-    .map(({ groupId, groupState, protocolType }) => ({ group: groupId, state: groupState, protocolType }));
+    .map(({ groupId, groupState, groupType, protocolType }) => ({
+      group: groupId,
+      state: groupState,
+      type: groupType,
+      protocolType,
+    }));
 }
 
-/** Undefined if the coordinator has no classic group of that name. */
-export function describeGroup(
-  cluster: Cluster,
-  group: string,
-): Promise<{ state: string; members: Member[] } | undefined> {
+/** Undefined if the coordinator has no classic group or consumer group of that name. */
+export function describeGroup(cluster: Cluster, group: string): Promise<GroupDescription | undefined> {
   return cluster.askCoordinator(group, async (coordinator) => {
-    const [answer] = (await coordinator.send(DescribeGroups, { groups: [group] })).groups;
-    // Before version 6 (KIP-1043), a missing group is described as Dead.
-    if (answer?.errorCode === ErrorCode.GROUP_ID_NOT_FOUND) return undefined;
-    const { groupState, protocolType, members } = accepted(answer, `describe group ${group}`);
-    if (groupState === "Dead") return undefined;
-    return {
-      state: groupState,
-      members: members.map((member) => ({
-        memberId: member.memberId,
-        instanceId: member.groupInstanceId,
-        clientId: member.clientId,
-        host: member.clientHost,
-        assignment: protocolType === "consumer" ? assignmentOf(member.memberAssignment) : [],
-      })),
-    };
+    const classic = await describeClassic(coordinator, group);
+    if (classic) return classic;
+    try {
+      return await describeConsumers(coordinator, group);
+    } catch (error) {
+      // The broker predates KIP-848, or has it turned off.
+      if (error instanceof KafkaError && error.error === "UNSUPPORTED_VERSION") return undefined;
+      throw error;
+    }
   });
+}
+
+async function describeClassic(coordinator: Connection, group: string): Promise<GroupDescription | undefined> {
+  const [answer] = (await coordinator.send(DescribeGroups, { groups: [group] })).groups;
+  if (answer?.errorCode === ErrorCode.GROUP_ID_NOT_FOUND) return undefined;
+  const { groupState, protocolType, members } = accepted(answer, `describe group ${group}`);
+  // Before version 6 (KIP-1043), a missing group is described as Dead.
+  if (groupState === "Dead") return undefined;
+  return {
+    state: groupState,
+    members: members.map((member) => ({
+      memberId: member.memberId,
+      instanceId: member.groupInstanceId,
+      clientId: member.clientId,
+      host: member.clientHost,
+      assignment: protocolType === "consumer" ? assignmentOf(member.memberAssignment) : [],
+    })),
+  };
+}
+
+async function describeConsumers(coordinator: Connection, group: string): Promise<GroupDescription | undefined> {
+  const [answer] = (await coordinator.send(ConsumerGroupDescribe, { groupIds: [group] })).groups;
+  if (answer?.errorCode === ErrorCode.GROUP_ID_NOT_FOUND) return undefined;
+  const { groupState, members } = accepted(answer, `describe group ${group}`);
+  return {
+    state: groupState,
+    members: members.map(({ memberId, instanceId, clientId, clientHost, assignment }) => ({
+      memberId,
+      instanceId,
+      clientId,
+      host: clientHost,
+      assignment: assignment.topicPartitions.map(({ topicName, partitions }) => ({ topic: topicName, partitions })),
+    })),
+  };
 }
 
 /** The bytes are whatever the group's leader sent, and are empty during a rebalance. */

@@ -1,14 +1,15 @@
 import type { ClassicState } from "./classic/classic-group.ts";
 import { metadataOf, NO_BYTES } from "./classic/member.ts";
-import { tombstones } from "./classic/storage.ts";
+import { vacatedSlots } from "./classic/storage.ts";
+import type { ConsumerState } from "./consumer/consumer-group.ts";
 import type { Decision, GroupError, Status, Write } from "./decision.ts";
 import type { Group } from "./group.ts";
 import { dropped } from "./pending-offsets.ts";
 
 export interface GroupListing {
   readonly groupId: string;
-  readonly type: "classic";
-  readonly state: ClassicState;
+  readonly type: "classic" | "consumer";
+  readonly state: ClassicState | ConsumerState;
   readonly protocolType: string;
 }
 
@@ -20,6 +21,7 @@ export interface GroupFilter {
 
 export interface GroupDescription {
   readonly error: Status;
+  readonly message?: string;
   readonly state: ClassicState | "Dead" | "";
   readonly protocolType: string;
   /** Empty unless the group is stable, as is each member's metadata. */
@@ -46,8 +48,12 @@ function anyOf(names: readonly string[]): (name: string) => boolean {
   return (name) => wanted.size === 0 || wanted.has(name.toLowerCase());
 }
 
-export function describeGroup({ exists, membership }: Group): GroupDescription {
-  if (!exists) return { ...describeRefused("GROUP_ID_NOT_FOUND"), state: "Dead" };
+/** Describes a classic group. A client that is told of none asks for a consumer group. */
+export function describeGroup({ id, exists, membership }: Group): GroupDescription {
+  if (!exists || membership.kind !== "classic") {
+    const message = exists ? `Group ${id} is not a classic group.` : `Group ${id} not found.`;
+    return { ...describeRefused("GROUP_ID_NOT_FOUND"), message, state: "Dead" };
+  }
   const { state, protocolType } = membership;
   const protocolName = state === "Stable" ? membership.protocolName : null;
   const members = [...membership.members.values()].map((member) => ({
@@ -74,5 +80,9 @@ export function deleteGroup(group: Group): Decision<Status> {
 export function erasure(group: Group): Write {
   const offsets = group.offsets.topicIds().flatMap((topicId) => group.offsets.tombstones(topicId));
   const pending = group.pending.all().map(dropped);
-  return { records: [...offsets, ...pending, ...tombstones(group.membership)], apply: () => group.erase() };
+  const members = group.membership.kind === "classic" ? vacatedSlots(group.membership, 0) : [];
+  return {
+    records: [...offsets, ...pending, ...members, { type: "group", value: undefined }],
+    apply: () => group.erase(),
+  };
 }

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/logger.ts";
+import type { Catalog } from "./consumer/catalog.ts";
 
 export interface KnownTopic {
   readonly id: string;
@@ -8,6 +9,7 @@ export interface KnownTopic {
 }
 
 export interface TopicLookup {
+  all(): readonly KnownTopic[];
   byName(name: string): KnownTopic | undefined;
   byId(id: string): KnownTopic | undefined;
 }
@@ -17,6 +19,7 @@ export interface GroupContext {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly topics: TopicLookup;
+  readonly catalog: Catalog;
   /** How long the first rebalance of an empty group waits for more members (KIP-134). */
   readonly initialRebalanceDelayMs: number;
 }

@@ -9,7 +9,8 @@ import * as limits from "./limits.ts";
 const SESSION_MS = 10_000;
 const REBALANCE_MS = 60_000;
 const OUTSIDER = { memberId: "", generation: -1 };
-const protocols = (...names) => names.map((name) => ({ name, metadata: Buffer.from("orders") }));
+const READS_ORDERS = Buffer.from("\0\0\0\0\0\x01\0\x06orders");
+const protocols = (...names) => names.map((name) => ({ name, metadata: READS_ORDERS }));
 
 /** A coordinator, and the requests of group "g" with defaults filled in. A member is the outcome of its join. */
 function setUp(initialRebalanceDelayMs = 0) {
@@ -67,11 +68,10 @@ function setUp(initialRebalanceDelayMs = 0) {
       const { error, topics } = await rig.groups.fetchOffsets({ groupId, topics: [{ name, partitions: [0] }] });
       return error === "NONE" ? topics[0].partitions[0].offset : error;
     },
-    deleteOffset: async (name, topicsOfSubscription = (metadata) => [String(metadata)]) => {
+    deleteOffset: async (name) => {
       const outcome = await rig.groups.deleteOffsets({
         groupId: "g",
         topics: [{ name, partitions: [0] }],
-        topicsOfSubscription,
       });
       return outcome.topics[0]?.partitions[0].error ?? outcome.error;
     },
@@ -122,7 +122,7 @@ describe("joining", () => {
       protocolName: "range",
       leaderId: memberId,
       skipAssignment: false,
-      members: [{ memberId, instanceId: null, metadata: Buffer.from("orders") }],
+      members: [{ memberId, instanceId: null, metadata: READS_ORDERS }],
     });
   });
 
@@ -257,7 +257,7 @@ describe("rebalancing", () => {
     expect(await heartbeat(leader)).toBe("REBALANCE_IN_PROGRESS");
     expect(await commit(leader, 5)).toBe("NONE");
     const next = await join({ memberId: leader.memberId });
-    expect(next.members.map(({ metadata }) => String(metadata))).toEqual(["orders", "less"]);
+    expect(next.members.map(({ metadata }) => String(metadata))).toEqual([String(READS_ORDERS), "less"]);
     expect((await revoked).generation).toBe(leader.generation + 1);
     expect(await heartbeat(leader)).toBe("ILLEGAL_GENERATION");
   });
@@ -457,10 +457,14 @@ describe("offsets", () => {
     await commit(member, 5);
     await commit(member, 6, { name: "clicks" });
     expect(await deleteOffset("orders")).toBe("GROUP_SUBSCRIBED_TO_TOPIC");
-    expect(await deleteOffset("clicks", () => undefined)).toBe("GROUP_SUBSCRIBED_TO_TOPIC");
     expect(await deleteOffset("clicks")).toBe("NONE");
     expect([await committed(), await committed("clicks")]).toEqual([5, -1]);
     await leave(member);
+    for (let length = 0; length < READS_ORDERS.length; length++) {
+      const [unreadable] = await stable({ protocols: [{ name: "range", metadata: READS_ORDERS.subarray(0, length) }] });
+      expect(await deleteOffset("clicks")).toBe("GROUP_SUBSCRIBED_TO_TOPIC");
+      await leave(unreadable);
+    }
     await stable({ protocolType: "connect" });
     expect(await deleteOffset("clicks")).toBe("NON_EMPTY_GROUP");
   });

@@ -1,3 +1,4 @@
+import { type Refusal, refuse as refusal } from "../base/refusal.ts";
 import { Shards, type TableStore } from "../store/shards.ts";
 import {
   deleteGroup,
@@ -8,10 +9,15 @@ import {
   type GroupListing,
   listGroups,
 } from "./admin.ts";
-import { checkJoin, type JoinRequest, join } from "./classic/join.ts";
+import { checkJoin, type JoinRequest } from "./classic/join.ts";
 import { heartbeat, type LeaveOutcome, type LeaveRequest, leave, type MemberClaim } from "./classic/membership.ts";
 import { type JoinOutcome, joinRefused, type SyncOutcome, syncRefused } from "./classic/outcomes.ts";
 import { type SyncRequest, sync } from "./classic/sync.ts";
+import { Catalog } from "./consumer/catalog.ts";
+import { evict } from "./consumer/departures.ts";
+import { type ConsumerGroupDescription, describe as describeConsumers } from "./consumer/description.ts";
+import { JOIN_EPOCH } from "./consumer/member.ts";
+import { checkHeartbeat, type HeartbeatOutcome, type HeartbeatRequest } from "./consumer/request.ts";
 import type { GroupContext } from "./context.ts";
 import type { GroupError, Status } from "./decision.ts";
 import { MAX_GROUP_ID_BYTES, MAX_GROUPS_PER_SHARD } from "./limits.ts";
@@ -29,6 +35,7 @@ import {
   type OffsetsOutcome,
   type PartitionStatus,
 } from "./offsets.ts";
+import { heartbeatAsConsumer, joinClassic, notAConsumerGroup } from "./protocol-choice.ts";
 import { type Command, Shard } from "./shard.ts";
 import {
   commitPendingOffsets,
@@ -47,12 +54,19 @@ interface Operation<Reply> {
   readonly confirmsOwnership?: boolean;
 }
 
-/** Consumer groups and their offsets. A request that cannot be served resolves too, with Kafka's name for the error. */
+function explained(error: GroupError): Refusal<GroupError> {
+  if (error === "INVALID_GROUP_ID") return refusal(error, `A group id has 1 to ${MAX_GROUP_ID_BYTES} bytes.`);
+  if (error === "POLICY_VIOLATION") return refusal(error, "There are too many groups. Delete unused ones.");
+  return refusal(error, "The group's coordinator cannot serve it just now.");
+}
+
+/** Groups of both protocols, and their offsets. A request that cannot be served resolves too, with Kafka's name for the error. */
 export class GroupCoordinator {
   readonly #context: GroupContext;
   readonly #shards: Shards<Shard>;
 
-  constructor({ store, ...context }: GroupContext & { readonly store: TableStore }) {
+  constructor({ store, ...shared }: Omit<GroupContext, "catalog"> & { readonly store: TableStore }) {
+    const context = { ...shared, catalog: new Catalog(shared.topics, shared.clock) };
     this.#context = context;
     this.#shards = new Shards(store, "groups", context.logger, (table, stored) => new Shard(table, stored, context));
   }
@@ -63,7 +77,7 @@ export class GroupCoordinator {
     const error = request.groupId === "" ? "INVALID_GROUP_ID" : checkJoin(request);
     if (error) return refuse(error);
     return this.#run(request.groupId, {
-      command: ({ membership }) => join(membership, request),
+      command: (group) => joinClassic(group, request),
       refuse,
       mayCreateGroup: request.memberId === "",
     });
@@ -71,21 +85,40 @@ export class GroupCoordinator {
 
   /** Stays parked until the leader's assignment is stored. */
   sync(request: SyncRequest): Promise<SyncOutcome> {
-    return this.#run(request.groupId, { command: ({ membership }) => sync(membership, request), refuse: syncRefused });
+    return this.#run(request.groupId, {
+      command: ({ membership }) =>
+        membership.kind === "classic" ? sync(membership, request) : { reply: syncRefused("UNKNOWN_MEMBER_ID") },
+      refuse: syncRefused,
+    });
   }
 
   heartbeat(request: MemberClaim & { readonly groupId: string }): Promise<Status> {
     return this.#run<Status>(request.groupId, {
-      command: ({ membership }) => ({ reply: heartbeat(membership, request) }),
+      command: ({ membership }) => ({
+        reply: membership.kind === "classic" ? heartbeat(membership, request) : "UNKNOWN_MEMBER_ID",
+      }),
       refuse: (error) => error,
     });
   }
 
   leave(request: LeaveRequest): Promise<LeaveOutcome> {
     return this.#run<LeaveOutcome>(request.groupId, {
-      command: ({ membership }) => leave(membership, request),
+      command: ({ membership }) =>
+        membership.kind === "classic" ? leave(membership, request) : evict(membership, request),
       refuse: (error) => ({ error, members: [] }),
     });
+  }
+
+  /** The one request by which a member of a consumer group joins, is assigned its work, stays and leaves (KIP-848). */
+  async consumerHeartbeat(request: HeartbeatRequest): Promise<HeartbeatOutcome> {
+    return (
+      checkHeartbeat(request) ??
+      this.#run<HeartbeatOutcome>(request.groupId, {
+        command: (group) => heartbeatAsConsumer(group, request),
+        refuse: explained,
+        mayCreateGroup: request.memberEpoch === JOIN_EPOCH,
+      })
+    );
   }
 
   commitOffsets(request: CommitRequest): Promise<CommitOutcome> {
@@ -139,6 +172,15 @@ export class GroupCoordinator {
       command: (group) => ({ reply: describeGroup(group) }),
       refuse: describeRefused,
       allowsEmptyId: true,
+    });
+  }
+
+  describeConsumers(groupId: string): Promise<ConsumerGroupDescription | Refusal<GroupError>> {
+    return this.#run<ConsumerGroupDescription | Refusal<GroupError>>(groupId, {
+      command: (group) => ({
+        reply: group.membership.kind === "consumer" ? describeConsumers(group.membership) : notAConsumerGroup(group),
+      }),
+      refuse: explained,
     });
   }
 

@@ -1,6 +1,10 @@
 import { ClassicGroup } from "./classic/classic-group.ts";
-import { restore } from "./classic/storage.ts";
+import { restore as restoreClassic } from "./classic/storage.ts";
+import { subscriptionTest as classicSubscriptionTest } from "./classic/subscription.ts";
 import { CommittedOffsets } from "./committed-offsets.ts";
+import { ConsumerGroup } from "./consumer/consumer-group.ts";
+import { subscriptionTest as consumerSubscriptionTest } from "./consumer/offset-rules.ts";
+import { restore as restoreConsumers } from "./consumer/storage.ts";
 import type { GroupContext } from "./context.ts";
 import { IDLE_GROUP_TIMEOUT_MS } from "./limits.ts";
 import { PendingOffsets } from "./pending-offsets.ts";
@@ -14,7 +18,7 @@ export class Group {
   readonly timers: Timers;
   readonly offsets = new CommittedOffsets();
   readonly pending = new PendingOffsets();
-  membership: ClassicGroup;
+  membership: ClassicGroup | ConsumerGroup;
   /** False for an id that has only been asked about, and once the group is deleted. */
   exists = false;
 
@@ -27,7 +31,14 @@ export class Group {
 
   load(records: readonly GroupRecord[]): void {
     this.applyOffsets(records);
-    restore(this.membership, records);
+    const stored = records.find((record) => record.type === "group")?.value;
+    if (stored?.kind === "consumer") {
+      this.membership = new ConsumerGroup(this.id, this.context, this.timers);
+      restoreConsumers(this.membership, stored, records);
+    } else if (stored) {
+      this.membership = new ClassicGroup(this.id, this.context, this.timers);
+      restoreClassic(this.membership, stored, records);
+    }
     this.exists = true;
     this.settle();
   }
@@ -39,10 +50,15 @@ export class Group {
     }
   }
 
+  /** Tells whether the members may be reading a topic. `undefined` if they are not consumers. */
+  subscriptionTest(): ((topic: string) => boolean) | undefined {
+    const { membership } = this;
+    return membership.kind === "classic" ? classicSubscriptionTest(membership) : consumerSubscriptionTest(membership);
+  }
+
   /** Follows every command. A group comes to exist by being used, and one that is no longer used starts to expire. */
   settle(): void {
-    const { state, pendingIds } = this.membership;
-    if (state !== "Empty" || pendingIds.size > 0 || !this.offsets.isEmpty || !this.pending.isEmpty) {
+    if (this.membership.isInUse || !this.offsets.isEmpty || !this.pending.isEmpty) {
       this.exists = true;
       this.timers.cancel({ kind: "idle" });
     } else if (this.exists && !this.timers.has({ kind: "idle" })) {

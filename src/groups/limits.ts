@@ -1,6 +1,6 @@
 import { KIB, MIB } from "../base/units.ts";
 
-/** In UTF-8. The rest of a table key is left for the record's type, topic id and partition. */
+/** In UTF-8. The rest of a table key is left for the record's type, topic id, partition and producer id. */
 export const MAX_GROUP_ID_BYTES = 768;
 /** Groups spread evenly over 16 shards, so a deployment holds about 320,000. */
 export const MAX_GROUPS_PER_SHARD = 20_000;
@@ -17,7 +17,21 @@ export const MAX_GROUP_BYTES = 64 * MIB;
 /** A longer client id or instance id is not used as the start of a member id. */
 export const MAX_MEMBER_ID_PREFIX_BYTES = 255;
 
+/** The member id, instance id and rack id of a member of a consumer group (KIP-848), each. */
+export const MAX_CONSUMER_ID_BYTES = 1024;
+export const MAX_SUBSCRIBED_TOPICS = 100_000;
+export const MAX_PATTERN_BYTES = 4 * KIB;
+/** A match takes time in step with the compiled size, which counted repetitions multiply. */
+export const MAX_PATTERN_INSTRUCTIONS = 10_000;
+
+export const CONSUMER_SESSION_TIMEOUT_MS = 45_000;
+/** A member learns of a rebalance only from a heartbeat's reply, so these set how long one takes. */
+export const STABLE_HEARTBEAT_MS = 2000;
+export const RECONCILING_HEARTBEAT_MS = 1000;
+
 export const MAX_OFFSET_METADATA_BYTES = 4 * KIB;
+export const OFFSET_RETENTION_MS = 7 * 24 * 60 * 60_000;
+export const EXPIRY_CHECK_MS = 10 * 60_000;
 
 export const MIN_SESSION_TIMEOUT_MS = 6_000;
 export const MAX_SESSION_TIMEOUT_MS = 30 * 60_000;

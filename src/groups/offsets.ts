@@ -1,10 +1,6 @@
-import {
-  admitCommit,
-  type CommitKind,
-  type MemberClaim,
-  subscriptionTest,
-  type TopicsOfSubscription,
-} from "./classic/membership.ts";
+import { admitCommit as admitClassicCommit, type CommitKind, type MemberClaim } from "./classic/membership.ts";
+import { admitCommit as admitConsumerCommit, admitFetch } from "./consumer/offset-rules.ts";
+import { type PartitionKey, partitionKey } from "./consumer/partitions.ts";
 import type { KnownTopic, TopicLookup } from "./context.ts";
 import type { Decision, GroupError, Status, Write } from "./decision.ts";
 import type { Group } from "./group.ts";
@@ -36,12 +32,17 @@ export interface PartitionStatus {
 
 export interface CommitRequest extends MemberClaim {
   readonly groupId: string;
+  /** Set for a request too old to be told that a member epoch is stale. */
+  readonly predatesMemberEpochs?: boolean;
   readonly retentionMs?: number | undefined;
   readonly topics: readonly TopicPartitions<PartitionOffset>[];
 }
 
 export interface FetchRequest {
   readonly groupId: string;
+  /** A member of a consumer group says who it is. */
+  readonly memberId?: string | null;
+  readonly memberEpoch?: number;
   /** `null` asks for every committed offset. */
   readonly topics: readonly TopicPartitions<number>[] | null;
   /** Refuses a partition whose offset an open transaction may yet change (KIP-447). */
@@ -51,7 +52,6 @@ export interface FetchRequest {
 export interface DeleteOffsetsRequest {
   readonly groupId: string;
   readonly topics: readonly TopicPartitions<number>[];
-  readonly topicsOfSubscription: TopicsOfSubscription;
 }
 
 export interface OffsetsOutcome<Partition> {
@@ -94,7 +94,17 @@ function commitRefusal(group: Group, request: CommitRequest, kind: CommitKind): 
   if (!group.exists && generation >= 0) return kind === "plain" ? "GROUP_ID_NOT_FOUND" : "ILLEGAL_GENERATION";
   // Before KIP-447 a producer does not say which member it commits for.
   if (kind === "transactional" && generation < 0 && memberId === "" && instanceId === null) return undefined;
-  return admitCommit(group.membership, request, kind);
+  const { membership, context } = group;
+  if (membership.kind === "classic") return admitClassicCommit(membership, request, kind);
+  const refusal = admitConsumerCommit(membership, request, () => knownPartitions(context.topics, request));
+  // Producers know of generations only.
+  return refusal === "STALE_MEMBER_EPOCH" && kind === "transactional" ? "ILLEGAL_GENERATION" : refusal;
+}
+
+function knownPartitions(topics: TopicLookup, request: CommitRequest): PartitionKey[] {
+  return mapPartitions(topics, request.topics, ({ partition }, topic) =>
+    hasPartition(topic, partition) ? [partitionKey(topic.id, partition)] : [],
+  ).flatMap(({ partitions }) => partitions.flat());
 }
 
 /** A partition that does not exist says so, whatever else is wrong. */
@@ -116,6 +126,9 @@ function judgeCommit(
 
 export function fetchOffsets(group: Group, request: FetchRequest): FetchOutcome {
   const { topics } = group.context;
+  const { memberId = null, memberEpoch = -1 } = request;
+  const refusal = group.membership.kind === "consumer" && admitFetch(group.membership, memberId, memberEpoch);
+  if (refusal) return { error: refusal, topics: [] };
   const asked = request.topics ? withoutRepeats(request.topics) : committedPartitions(group);
   const fetched = mapPartitions(topics, asked, (partition, topic, ref) => {
     if (request.requireStable && topic && group.pending.at(topic.id, partition).length > 0) {
@@ -150,7 +163,7 @@ function committedPartitions({ offsets, context }: Group): TopicPartitions<numbe
 
 export function deleteOffsets(group: Group, request: DeleteOffsetsRequest): Decision<OffsetsOutcome<PartitionStatus>> {
   if (!group.exists) return { reply: { error: "GROUP_ID_NOT_FOUND", topics: [] } };
-  const isSubscribed = subscriptionTest(group.membership, request.topicsOfSubscription);
+  const isSubscribed = group.subscriptionTest();
   if (!isSubscribed) return { reply: { error: "NON_EMPTY_GROUP", topics: [] } };
 
   const records: (OffsetRecord | PendingRecord)[] = [];

@@ -1,8 +1,10 @@
 /**
  * The stored format. A key ends in the group id, which may hold any character, and a value is JSON:
  *
- *     group/<group id>                                          the last generation that was stable or empty
- *     member/<slot>/<group id>                                  its members, with slots counted from 0
+ *     group/<group id>                                          a classic group's last generation that was stable or
+ *                                                               empty, or a consumer group's epochs
+ *     member/<slot>/<group id>                                  that generation's members, with slots counted from 0
+ *     consumer/<slot>/<group id>                                a member of a consumer group; slots may have gaps
  *     offset/<topic id>/<partition>/<group id>                  a committed offset
  *     pending/<topic id>/<partition>/<producer id>/<group id>   an offset in a transaction that has not ended
  *
@@ -11,7 +13,7 @@
 import { z } from "zod";
 import type { Change } from "../store/tables.ts";
 
-const storedGroup = z.object({
+const storedClassicGroup = z.object({
   kind: z.literal("classic"),
   generation: z.number(),
   protocolType: z.string(),
@@ -30,6 +32,43 @@ const storedMember = z.object({
   rebalanceTimeoutMs: z.number(),
   protocols: z.array(z.object({ name: z.string(), metadata: z.string() })),
   assignment: z.string(),
+});
+
+const storedConsumerGroup = z.object({
+  kind: z.literal("consumer"),
+  /** Raised by each change of members, subscriptions or topics. */
+  epoch: z.number(),
+  /** The epoch that the members' targets were made for. */
+  assignmentEpoch: z.number(),
+  /** Of the ids and partition counts of the topics that they were made from. */
+  topicsHash: z.string(),
+  /** When a member last left. */
+  sinceMs: z.number(),
+});
+
+const storedGroup = z.discriminatedUnion("kind", [storedClassicGroup, storedConsumerGroup]);
+
+const topicPartitions = z.object({ topicId: z.string(), partitions: z.array(z.number()) });
+/** With the member epoch at which each partition was given. */
+const storedGrants = z.array(topicPartitions.extend({ epochs: z.array(z.number()) }));
+
+const storedConsumer = z.object({
+  profile: z.object({
+    id: z.string(),
+    instanceId: z.string().nullable(),
+    rackId: z.string().nullable(),
+    clientId: z.string(),
+    clientHost: z.string(),
+    rebalanceTimeoutMs: z.number(),
+    topicNames: z.array(z.string()).readonly(),
+    pattern: z.string(),
+    assignor: z.enum(["uniform", "range"]).nullable(),
+  }),
+  epoch: z.number(),
+  previousEpoch: z.number(),
+  target: z.array(topicPartitions),
+  assigned: storedGrants,
+  revoking: storedGrants,
 });
 
 const storedOffset = z.object({
@@ -51,7 +90,11 @@ const storedPending = z.object({
 });
 
 export type StoredPending = z.infer<typeof storedPending>;
-export type StoredGroup = z.infer<typeof storedGroup>;
+export type StoredClassicGroup = z.infer<typeof storedClassicGroup>;
+export type StoredConsumerGroup = z.infer<typeof storedConsumerGroup>;
+type StoredGroup = z.infer<typeof storedGroup>;
+export type StoredGrants = z.infer<typeof storedGrants>;
+type StoredConsumer = z.infer<typeof storedConsumer>;
 type StoredMember = z.infer<typeof storedMember>;
 export type StoredOffset = z.infer<typeof storedOffset>;
 
@@ -74,6 +117,7 @@ export interface PendingRecord {
 export type GroupRecord =
   | { readonly type: "group"; readonly value: StoredGroup | undefined }
   | { readonly type: "member"; readonly slot: number; readonly value: StoredMember | undefined }
+  | { readonly type: "consumer"; readonly slot: number; readonly value: StoredConsumer | undefined }
   | OffsetRecord
   | PendingRecord;
 
@@ -86,7 +130,8 @@ function prefixOf(record: GroupRecord): string {
     case "group":
       return "group";
     case "member":
-      return `member/${record.slot}`;
+    case "consumer":
+      return `${record.type}/${record.slot}`;
     case "offset":
       return `offset/${record.topicId}/${record.partition}`;
     case "pending":
@@ -110,6 +155,8 @@ function parseRecord([type, first = "", second, third]: string[], value: unknown
       return { type, value: storedGroup.parse(value) };
     case "member":
       return { type, slot: Number(first), value: storedMember.parse(value) };
+    case "consumer":
+      return { type, slot: Number(first), value: storedConsumer.parse(value) };
     case "offset":
       return { type, topicId: first, partition: Number(second), value: storedOffset.parse(value) };
     case "pending": {

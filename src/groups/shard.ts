@@ -1,10 +1,12 @@
+import type { CancelTimer } from "../base/clock.ts";
 import { Serial } from "../base/serial.ts";
 import { StoreError } from "../store/store-error.ts";
 import type { OwnedTable } from "../store/tables.ts";
 import type { GroupContext } from "./context.ts";
 import type { Decision, Unavailable, Write } from "./decision.ts";
+import { expireOffsets } from "./expiry.ts";
 import { Group } from "./group.ts";
-import { MAX_GROUPS_PER_SHARD } from "./limits.ts";
+import { EXPIRY_CHECK_MS, MAX_GROUPS_PER_SHARD } from "./limits.ts";
 import { decodeRecord, encodeRecord, type GroupRecord } from "./records.ts";
 import { onTimeout } from "./timeouts.ts";
 import { Timers } from "./timers.ts";
@@ -22,6 +24,7 @@ export class Shard {
   readonly #table: OwnedTable;
   readonly #context: GroupContext;
   readonly #entries = new Map<string, Entry>();
+  #cancelExpiry: CancelTimer;
   #closed = false;
 
   constructor(table: OwnedTable, stored: ReadonlyMap<string, string>, context: GroupContext) {
@@ -35,6 +38,7 @@ export class Shard {
       byGroup.set(groupId, records);
     }
     for (const [groupId, records] of byGroup) this.#entry(groupId).group.load(records);
+    this.#cancelExpiry = this.#scheduleExpiry();
   }
 
   get isClosed(): boolean {
@@ -98,9 +102,10 @@ export class Shard {
   /** Stops the timers, and sends every parked, queued and later request to find its coordinator again. */
   close(): void {
     this.#closed = true;
+    this.#cancelExpiry();
     for (const { timers, membership } of this.groups()) {
       timers.close();
-      membership.answerAll("NOT_COORDINATOR");
+      if (membership.kind === "classic") membership.answerAll("NOT_COORDINATOR");
     }
   }
 
@@ -108,6 +113,13 @@ export class Shard {
   async drained(): Promise<void> {
     const busy = [...this.#entries.values()].filter(({ queued }) => queued > 0);
     await Promise.all(busy.map(({ turns }) => turns.run(async () => {})));
+  }
+
+  #scheduleExpiry(): CancelTimer {
+    return this.#context.clock.after(EXPIRY_CHECK_MS, () => {
+      this.#cancelExpiry = this.#scheduleExpiry();
+      for (const { id, offsets } of this.groups()) if (!offsets.isEmpty) void this.maintain(id, expireOffsets);
+    });
   }
 
   async #write(group: Group, write: Write): Promise<Unavailable | undefined> {

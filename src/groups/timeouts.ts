@@ -1,24 +1,27 @@
 import { erasure } from "./admin.ts";
 import { expireSession } from "./classic/membership.ts";
 import { endInitialDelay, endJoinPhase, expireUnsynced, saveIfEmpty } from "./classic/rebalance.ts";
+import { expireMember } from "./consumer/departures.ts";
 import type { Write } from "./decision.ts";
 import type { Group } from "./group.ts";
 import type { Timeout } from "./timers.ts";
 
 export function onTimeout(group: Group, timeout: Timeout): Write | undefined {
   if (!group.timers.take(timeout)) return undefined;
+  const { membership } = group;
+  if (timeout.kind === "idle") return erasure(group);
+  if (membership.kind === "consumer") return "memberId" in timeout ? expireMember(membership, timeout) : undefined;
   switch (timeout.kind) {
     case "session":
-      return expireSession(group.membership, timeout.memberId);
+    case "revocation":
+      return expireSession(membership, timeout.memberId);
     case "initial-delay":
-      return endInitialDelay(group.membership, timeout.remainingMs);
+      return endInitialDelay(membership, timeout.remainingMs);
     case "join":
-      return endJoinPhase(group.membership);
+      return endJoinPhase(membership);
     case "sync":
-      return expireUnsynced(group.membership);
+      return expireUnsynced(membership);
     case "save":
-      return saveIfEmpty(group.membership);
-    case "idle":
-      return erasure(group);
+      return saveIfEmpty(membership);
   }
 }

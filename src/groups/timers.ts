@@ -1,17 +1,23 @@
 import type { CancelTimer, Clock } from "../base/clock.ts";
 
-export type Timeout =
-  | { readonly kind: "session"; readonly memberId: string }
+export interface MemberTimeout {
+  readonly kind: "session" | "revocation";
+  readonly memberId: string;
+}
+
+type GroupTimeout =
   | { readonly kind: "initial-delay"; readonly remainingMs: number }
   | { readonly kind: "join" | "sync" | "save" | "idle" };
 
-type TimerName = Extract<Timeout, { kind: "session" }> | { readonly kind: Exclude<Timeout["kind"], "session"> };
+export type Timeout = MemberTimeout | GroupTimeout;
+
+type TimerName = MemberTimeout | Pick<GroupTimeout, "kind">;
 
 function keyOf(name: TimerName): string {
-  return name.kind === "session" ? `session/${name.memberId}` : name.kind;
+  return "memberId" in name ? `${name.kind}/${name.memberId}` : name.kind;
 }
 
-/** One group's timers: at most one of each kind, and one session for each member. */
+/** One group's timers: at most one of each kind, for the group or for each member. */
 export class Timers {
   readonly #clock: Clock;
   readonly #onDue: (timeout: Timeout) => void;

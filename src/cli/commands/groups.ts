@@ -19,8 +19,13 @@ interface ResetOptions extends ClientOptions {
 export function list(options: ClientOptions): Promise<void> {
   return withCluster(options, async (cluster) => {
     const groups = (await admin.listGroups(cluster)).sort((a, b) => compareText(a.group, b.group));
-    const rows = groups.map(({ group, state, protocolType }) => [group, state || null, protocolType || null]);
-    report(options, groups, table(["group", "state", "protocol"], rows));
+    const rows = groups.map(({ group, state, type, protocolType }) => [
+      group,
+      state || null,
+      type || null,
+      protocolType || null,
+    ]);
+    report(options, groups, table(["group", "state", "type", "protocol"], rows));
   });
 }
 
@@ -31,7 +36,8 @@ export function describe(group: string, options: ClientOptions): Promise<void> {
     if (described === undefined && offsets.length === 0) {
       throw new KafkaError(ErrorCode.GROUP_ID_NOT_FOUND, `describe group ${group}`, "it does not exist");
     }
-    if (described === undefined) note("The group does not use the classic protocol, so its members are not shown.");
+    if (described === undefined)
+      note("The group is neither a classic nor a consumer group, so its members are not shown.");
     const { state, members } = described ?? { state: "Unknown", members: [] };
     const partitions = await groupLag(cluster, offsets, members);
     const lags = partitions.flatMap((row) => row.lag ?? []);

@@ -50,6 +50,10 @@ export class ClassicGroup {
     return this.#members;
   }
 
+  get isInUse(): boolean {
+    return this.state !== "Empty" || this.pendingIds.size > 0;
+  }
+
   get memberBytes(): number {
     return this.#memberBytes;
   }

@@ -1,6 +1,6 @@
 import type { Decision, GroupError, Status, Write } from "../decision.ts";
 import type { ClassicGroup } from "./classic-group.ts";
-import { type Member, metadataOf } from "./member.ts";
+import type { Member } from "./member.ts";
 import { rebalance } from "./rebalance.ts";
 
 interface MemberIdentity {
@@ -23,9 +23,6 @@ export interface LeaveOutcome {
   readonly error: Status;
   readonly members: readonly (MemberIdentity & { readonly error: Status })[];
 }
-
-/** Reads the topic names in a consumer's protocol metadata; `undefined` if it is malformed. */
-export type TopicsOfSubscription = (metadata: Buffer) => readonly string[] | undefined;
 
 export function currentMember(group: ClassicGroup, claim: MemberClaim): Member | GroupError {
   const member = group.identify(claim.memberId, claim.instanceId);
@@ -81,23 +78,4 @@ export function expireSession(group: ClassicGroup, memberId: string): Write | un
   if (!member.isNew && (group.joins.has(memberId) || group.syncs.has(memberId))) return undefined;
   group.remove(member);
   return rebalance(group, reason);
-}
-
-/**
- * Tells whether the group may be reading a topic; any topic, if a subscription cannot be read. `undefined` if the
- * members are not consumers.
- */
-export function subscriptionTest(
-  group: ClassicGroup,
-  topicsOf: TopicsOfSubscription,
-): ((topic: string) => boolean) | undefined {
-  if (group.state !== "Empty" && group.protocolType !== "consumer") return undefined;
-  const subscribed = new Set<string>();
-  for (const member of group.members.values()) {
-    const metadata = metadataOf(member, group.protocolName);
-    const topics = metadata && topicsOf(metadata);
-    if (!topics) return () => true;
-    for (const topic of topics) subscribed.add(topic);
-  }
-  return (topic) => subscribed.has(topic);
 }

@@ -96,6 +96,7 @@ export function expireUnsynced(group: ClassicGroup): Write | undefined {
 function becomeEmpty(group: ClassicGroup): Write | undefined {
   group.generation++;
   group.state = "Empty";
+  group.sinceMs = group.context.clock.nowMs();
   group.protocolName = null;
   return saveIfEmpty(group);
 }

@@ -1,6 +1,6 @@
 import { present } from "../../base/assert.ts";
 import type { Write } from "../decision.ts";
-import type { GroupRecord, StoredGroup } from "../records.ts";
+import type { GroupRecord, StoredClassicGroup } from "../records.ts";
 import type { ClassicGroup } from "./classic-group.ts";
 import { type Member, newMember, ownCopy } from "./member.ts";
 
@@ -20,14 +20,8 @@ export function replacementRecords(group: ClassicGroup, previous: Member, next: 
   return [...leadership, memberRecord(next)];
 }
 
-export function tombstones(group: ClassicGroup): GroupRecord[] {
-  return [{ type: "group", value: undefined }, ...vacatedSlots(group, 0)];
-}
-
 /** Resumes the stored generation. Each member gets a whole session in which to find the coordinator again. */
-export function restore(group: ClassicGroup, records: readonly GroupRecord[]): void {
-  const stored = records.find((record) => record.type === "group")?.value;
-  if (!stored) return;
+export function restore(group: ClassicGroup, stored: StoredClassicGroup, records: readonly GroupRecord[]): void {
   group.generation = stored.generation;
   group.protocolType = stored.protocolType;
   group.protocolName = stored.protocolName;
@@ -55,7 +49,7 @@ function install(group: ClassicGroup, sinceMs: number, members: readonly Member[
   group.storedSlots = members.length;
 }
 
-function groupRecord(group: ClassicGroup, changes: Partial<StoredGroup>): GroupRecord {
+function groupRecord(group: ClassicGroup, changes: Partial<StoredClassicGroup>): GroupRecord {
   const { kind, generation, protocolType, protocolName, leaderId, sinceMs } = group;
   return { type: "group", value: { kind, generation, protocolType, protocolName, leaderId, sinceMs, ...changes } };
 }
@@ -71,7 +65,7 @@ function memberRecord(member: Member): GroupRecord {
   };
 }
 
-function vacatedSlots(group: ClassicGroup, firstSlot: number): GroupRecord[] {
+export function vacatedSlots(group: ClassicGroup, firstSlot: number): GroupRecord[] {
   const length = Math.max(group.storedSlots - firstSlot, 0);
   return Array.from({ length }, (_, index) => ({ type: "member", slot: firstSlot + index, value: undefined }));
 }

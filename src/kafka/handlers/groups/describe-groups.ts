@@ -1,10 +1,7 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { DescribeGroups } from "../../../protocol/messages/describe-groups.ts";
 import { handler } from "../../handler.ts";
-
-// Kafka's ACL operations on a group, as bit numbers. Every client may do them all.
-const GROUP_OPERATIONS = { read: 3, delete: 6, describe: 8, describeConfigs: 10, alterConfigs: 11 };
-const ALL_OPERATIONS = Object.values(GROUP_OPERATIONS).reduce((mask, bit) => mask | (1 << bit), 0);
+import { ALL_OPERATIONS } from "./operations.ts";
 
 export const describeGroups = handler(DescribeGroups, async (request, { broker, version }) => {
   const groups = [];
@@ -16,7 +13,7 @@ export const describeGroups = handler(DescribeGroups, async (request, { broker, 
     groups.push({
       groupId,
       errorCode: ErrorCode[error],
-      errorMessage: isMissing ? `Group ${groupId} not found.` : null,
+      errorMessage: group.message,
       groupState: group.state,
       protocolType: group.protocolType,
       protocolData: group.protocolName,

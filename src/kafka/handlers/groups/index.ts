@@ -1,3 +1,5 @@
+import { consumerGroupDescribe } from "./consumer-group-describe.ts";
+import { consumerGroupHeartbeat } from "./consumer-group-heartbeat.ts";
 import { deleteGroups } from "./delete-groups.ts";
 import { describeGroups } from "./describe-groups.ts";
 import { heartbeat } from "./heartbeat.ts";
@@ -20,4 +22,6 @@ export const groupHandlers = [
   listGroups,
   describeGroups,
   deleteGroups,
+  consumerGroupHeartbeat,
+  consumerGroupDescribe,
 ];

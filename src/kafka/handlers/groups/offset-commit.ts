@@ -8,6 +8,7 @@ export const offsetCommit = handler(OffsetCommit, async (request, { broker, vers
     memberId: request.memberId,
     instanceId: request.groupInstanceId,
     generation: request.generationIdOrMemberEpoch,
+    predatesMemberEpochs: version < 9,
     retentionMs: request.retentionTimeMs === -1 ? undefined : request.retentionTimeMs,
     topics: request.topics.map(({ name, topicId, partitions }) => ({
       name,

@@ -1,7 +1,4 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
-import { decodeEmbedded } from "../../../protocol/framing.ts";
-import { MalformedMessage } from "../../../protocol/malformed-message.ts";
-import { ConsumerProtocolSubscription } from "../../../protocol/messages/consumer-protocol-subscription.ts";
 import { OffsetDelete } from "../../../protocol/messages/offset-delete.ts";
 import { handler } from "../../handler.ts";
 
@@ -12,7 +9,6 @@ export const offsetDelete = handler(OffsetDelete, async (request, { broker }) =>
       name,
       partitions: partitions.map(({ partitionIndex }) => partitionIndex),
     })),
-    topicsOfSubscription,
   });
   return {
     errorCode: ErrorCode[outcome.error],
@@ -25,15 +21,3 @@ export const offsetDelete = handler(OffsetDelete, async (request, { broker }) =>
     })),
   };
 });
-
-// Like Kafka, read only what version 0 has: some clients give a higher version without its fields.
-const SubscriptionPrefix = { ...ConsumerProtocolSubscription, maxVersion: 0 };
-
-function topicsOfSubscription(metadata: Buffer): string[] | undefined {
-  try {
-    return decodeEmbedded(SubscriptionPrefix, metadata).topics;
-  } catch (error) {
-    if (error instanceof MalformedMessage) return undefined;
-    throw error;
-  }
-}

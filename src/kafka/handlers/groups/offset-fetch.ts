@@ -12,9 +12,14 @@ interface AskedTopic {
 type FetchedGroup = NonNullable<ResponseInit<typeof OffsetFetch>["groups"]>[number];
 
 export const offsetFetch = handler(OffsetFetch, async (request, { broker, version }) => {
-  const fetchGroup = async (groupId: string, asked: readonly AskedTopic[] | null): Promise<FetchedGroup> => {
+  const fetchGroup = async (
+    groupId: string,
+    asked: readonly AskedTopic[] | null,
+    member?: { memberId: string | null; memberEpoch: number },
+  ): Promise<FetchedGroup> => {
     const { error, topics } = await broker.groups.fetchOffsets({
       groupId,
+      ...member,
       requireStable: request.requireStable,
       topics:
         asked?.map(({ name, topicId, partitionIndexes }) => ({
@@ -43,10 +48,10 @@ export const offsetFetch = handler(OffsetFetch, async (request, { broker, versio
   if (version >= 8) {
     // A group is answered once, or a few bytes of request could ask for all its offsets again and again.
     const seen = new Set<string>();
-    const groups = request.groups.map(async ({ groupId, topics }) => {
+    const groups = request.groups.map(async ({ groupId, topics, memberId, memberEpoch }) => {
       if (seen.has(groupId)) return { groupId, errorCode: ErrorCode.INVALID_REQUEST };
       seen.add(groupId);
-      return fetchGroup(groupId, topics);
+      return fetchGroup(groupId, topics, { memberId, memberEpoch });
     });
     return { groups: await Promise.all(groups) };
   }

@@ -1,0 +1,33 @@
+/**
+ * Moves a member towards its target so that no partition has two owners. The member first gives up what it must lose,
+ * and keeps its epoch until it says that it has. It then takes the epoch of the assignment, and each partition of its
+ * target as soon as nobody owns it.
+ */
+import type { ConsumerGroup } from "./consumer-group.ts";
+import { type Grants, isReconciled, type Member } from "./member.ts";
+import type { PartitionKey } from "./partitions.ts";
+
+/** `reported` is what the member says that it owns, if it says. Returns the same member if it can take no step. */
+export function reconcile(
+  group: ConsumerGroup,
+  member: Member,
+  assignmentEpoch: number,
+  reported: readonly PartitionKey[] | undefined,
+): Member {
+  if (isReconciled(member, assignmentEpoch)) return member;
+  const mayHold = (grants: Grants): boolean => grants.size > 0 && (reported?.some((key) => grants.has(key)) ?? true);
+  if (mayHold(member.revoking)) return member;
+
+  const assigned = new Map([...member.assigned].filter(([key]) => member.target.has(key)));
+  const revoking = new Map([...member.assigned].filter(([key]) => !member.target.has(key)));
+  if (mayHold(revoking)) return { ...member, previousEpoch: member.epoch, assigned, revoking };
+
+  for (const key of member.target) {
+    if (!group.isOwned(key) || member.revoking.has(key)) assigned.set(key, assignmentEpoch);
+  }
+  const isWaiting =
+    member.epoch === assignmentEpoch && member.revoking.size === 0 && assigned.size === member.assigned.size;
+  return isWaiting
+    ? member
+    : { ...member, epoch: assignmentEpoch, previousEpoch: member.epoch, assigned, revoking: new Map() };
+}

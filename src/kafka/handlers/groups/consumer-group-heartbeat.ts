@@ -1,0 +1,27 @@
+import { newUuid } from "../../../broker/topic.ts";
+import { ErrorCode } from "../../../protocol/error-codes.ts";
+import { ConsumerGroupHeartbeat } from "../../../protocol/messages/consumer-group-heartbeat.ts";
+import { handler } from "../../handler.ts";
+
+export const consumerGroupHeartbeat = handler(ConsumerGroupHeartbeat, async (request, context) => {
+  const { broker, version, clientId, clientHost } = context;
+  // Before KIP-1082 it is the server that names a new member.
+  const isUnnamed = version === 0 && request.memberEpoch === 0 && request.memberId === "";
+  const outcome = await broker.groups.consumerHeartbeat({
+    groupId: request.groupId,
+    memberId: isUnnamed ? newUuid() : request.memberId,
+    memberEpoch: request.memberEpoch,
+    instanceId: request.instanceId,
+    rackId: request.rackId,
+    clientId,
+    clientHost,
+    rebalanceTimeoutMs: request.rebalanceTimeoutMs === -1 ? null : request.rebalanceTimeoutMs,
+    topicNames: request.subscribedTopicNames,
+    pattern: request.subscribedTopicRegex,
+    assignor: request.serverAssignor,
+    owned: request.topicPartitions,
+  });
+  if (outcome.kind === "refused") return { errorCode: ErrorCode[outcome.error], errorMessage: outcome.message };
+  const { memberId, memberEpoch, heartbeatIntervalMs, assignment } = outcome;
+  return { memberId, memberEpoch, heartbeatIntervalMs, assignment: assignment && { topicPartitions: assignment } };
+});
