@@ -45,6 +45,12 @@ test("a line that never ends is refused", async () => {
   expect(await read(endless())).toEqual([expect.stringContaining("Line 1 is longer than the 100 bytes")]);
 });
 
-test("UTF-16 is refused", async () => {
+test("a chunk of very many lines loses none", async () => {
+  const lines = Array.from({ length: 10_000 }, (_, n) => `${n}`);
+  expect(await read([Buffer.from(lines.join("\n"))])).toEqual(lines);
+});
+
+test("CR line ends and UTF-16 are refused", async () => {
+  expect(await read([Buffer.from("a\rb\r")])).toEqual(["The input's lines end in CR alone."]);
   expect(await read([Buffer.from("\uFEFFa\r\n", "utf16le")])).toEqual(["The input is UTF-16 text."]);
 });

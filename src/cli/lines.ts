@@ -8,6 +8,8 @@ export interface Line {
 
 const LF = 0x0a;
 const CR = 0x0d;
+// Bounds the objects in hand when lines are very short.
+const MAX_LINES_AT_ONCE = 4096;
 const UTF8_BOM = Buffer.from("\uFEFF");
 
 /**
@@ -33,19 +35,30 @@ export async function* readLines(input: AsyncIterable<Buffer>, maxBytes: number)
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
       lines.push(finish(chunk.subarray(start, end)));
       start = end + 1;
+      if (lines.length === MAX_LINES_AT_ONCE) yield* upToLimit(lines.splice(0), maxBytes);
     }
     yield* upToLimit(lines, maxBytes);
     if (start < chunk.length) unfinished.push(chunk.subarray(start));
     unfinishedBytes += chunk.length - start;
-    if (unfinishedBytes > maxBytes + UTF8_BOM.length + 1) throw tooLong(number, maxBytes);
+    // The line is too long already, whatever follows.
+    if (unfinishedBytes > maxBytes + UTF8_BOM.length + 1) break;
   }
-  if (unfinishedBytes > 0) yield* upToLimit([finish(Buffer.alloc(0))], maxBytes);
+  if (unfinishedBytes === 0) return;
+  const last = finish(Buffer.alloc(0));
+  if (last.number === 1 && last.bytes.includes(CR)) {
+    throw new UserError("The input's lines end in CR alone.", "Save it with LF or CRLF line ends.");
+  }
+  yield* upToLimit([last], maxBytes);
 }
 
 function* upToLimit(lines: Line[], maxBytes: number): Generator<Line[]> {
   const long = lines.find(({ bytes }) => bytes.length > maxBytes);
   yield long === undefined ? lines : lines.slice(0, lines.indexOf(long));
-  if (long !== undefined) throw tooLong(long.number, maxBytes);
+  if (long === undefined) return;
+  throw new UserError(
+    `Line ${long.number} is longer than the ${maxBytes} bytes that a record of this topic can hold.`,
+    "Shorten it, or raise the topic's max.message.bytes with `korvet topics alter`.",
+  );
 }
 
 function withoutBom(firstLine: Buffer): Buffer {
@@ -54,11 +67,4 @@ function withoutBom(firstLine: Buffer): Buffer {
     throw new UserError("The input is UTF-16 text.", "Save it as UTF-8.");
   }
   return firstLine.subarray(0, UTF8_BOM.length).equals(UTF8_BOM) ? firstLine.subarray(UTF8_BOM.length) : firstLine;
-}
-
-function tooLong(number: number, maxBytes: number): UserError {
-  return new UserError(
-    `Line ${number} is longer than the ${maxBytes} bytes that a record of this topic can hold.`,
-    "Shorten it, or raise the topic's max.message.bytes with `korvet topics alter`.",
-  );
 }

@@ -66,7 +66,11 @@ function addRecordCommands(program: Command): void {
         .choices(["none", "gzip", "snappy", "lz4", "zstd"])
         .default("none"),
     )
-    .option("--keep-empty-lines", "write an empty record for an empty line, rather than skip it")
+    .addOption(
+      new Option("--keep-empty-lines", "write an empty record for an empty line, rather than skip it").conflicts(
+        "keySeparator",
+      ),
+    )
     .action(async (topic, file, options) => (await import("./commands/produce.ts")).produce(topic, file, options));
 
   clientCommand(

@@ -17,7 +17,7 @@ import { Topic } from "./topic.ts";
 /** Two brokers and a topic of two partitions, which `state.leaders` places. The first bootstrap address is down. */
 async function twoBrokers() {
   const brokers = [await FakeBroker.start(), await FakeBroker.start()];
-  const state = { topicId: "AAAAAAAAAAAAAAAAAAAAAQ", leaders: [0, 1], refusal: 0, attempts: 0, stored: [] };
+  const state = { topicId: "AAAAAAAAAAAAAAAAAAAAAQ", leaders: [0, 1], refusal: 0, attempts: 0, stored: [] as string[] };
   for (const [nodeId, broker] of brokers.entries()) {
     broker.on(Metadata, () => ({
       brokers: brokers.map(({ address }, id) => ({ ...address, nodeId: id })),

@@ -14,18 +14,18 @@ export function commandWith(options: () => string[]) {
   return {
     run,
     /** Leaves it running, with stdin open. */
-    start(line: string) {
+    start: (line: string) => {
       const program = korvet(argumentsOf(line));
-      onTestFinished(async () => void (await program.stop("SIGKILL")));
+      onTestFinished(() => program.stop("SIGKILL").then(() => {}));
       return program;
     },
     /** Each line of its output, parsed. */
-    async json(line: string) {
+    json: async (line: string) => {
       const lines = (await run(`${line} --json`)).stdout.split("\n").slice(0, -1);
       return lines.map((text) => JSON.parse(text));
     },
     /** Its stderr, which must hold a cause and a fix and nothing else. */
-    async failure(line: string | string[], input = "") {
+    failure: async (line: string | string[], input = "") => {
       const { stdout, stderr } = await run(line, input, 1);
       expect(stdout).toBe("");
       expect(stderr).toMatch(/^Error: .+\nFix: .+\n$/);

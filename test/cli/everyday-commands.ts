@@ -11,13 +11,13 @@ export function testEverydayCommands(bootstrap: () => string) {
   const kafka = (clientId = "test") => new Kafka({ clientId, brokers: [bootstrap()], logLevel: logLevel.NOTHING });
 
   async function seed(topic: string, numPartitions: number, messages) {
-    const admin = kafka().admin();
+    await run(`topics create ${topic} --partitions ${numPartitions}`);
+    // Waits for every leader. KafkaJS, retrying one that is not ready, would repeat the records of the others.
+    await run(`topics describe ${topic}`);
     const producer = kafka().producer({ createPartitioner: Partitioners.DefaultPartitioner });
-    await admin.connect();
-    await admin.createTopics({ topics: [{ topic, numPartitions }], waitForLeaders: false });
     await producer.connect();
     await producer.send({ topic, messages });
-    await Promise.all([admin.disconnect(), producer.disconnect()]);
+    await producer.disconnect();
   }
 
   const NOW_MS = Date.now();
@@ -114,7 +114,7 @@ export function testEverydayCommands(bootstrap: () => string) {
     await run("topics create bad --set max.message.bytes=1000");
     const long = await failure("produce bad -k :", `a:1\n\nb:${"2".repeat(901)}\nc:${"3".repeat(902)}\nd:4\n`);
     expect(long).toMatch(/Line 4 is longer than the 903 bytes .* Wrote 2 records to bad/);
-    expect(await failure("produce bad -k :", "e:5\nf\ng:7\n")).toMatch(/Line 2 lacks .* Wrote 1 record to bad/);
+    expect(await failure("produce bad -k :", "e:5\n \t\nf\ng:7\n")).toMatch(/Line 3 lacks .* Wrote 1 record to bad/);
     expect((await run("consume bad -k =")).stdout).toBe(`a=1\nb=${"2".repeat(901)}\ne=5\n`);
   });
 
@@ -165,7 +165,9 @@ export function testEverydayCommands(bootstrap: () => string) {
     const consumer = kafka("red\x1b[31m").consumer({ groupId: "watchers", maxWaitTimeInMs: 100 });
     onTestFinished(() => consumer.disconnect());
     await consumer.subscribe({ topic: "watched" });
+    const joined = new Promise((resolve) => consumer.on(consumer.events.GROUP_JOIN, resolve));
     await consumer.run({ autoCommit: false, eachMessage: async () => {} });
+    await joined;
     await consumer.commitOffsets([{ topic: "watched", partition: 0, offset: "1" }]);
 
     const { stdout } = await run("groups describe watchers");

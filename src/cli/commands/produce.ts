@@ -71,26 +71,25 @@ async function sendLines(input: Readable, producer: Producer, options: ProduceOp
     const timestampMs = Date.now();
     const records: NewRecord[] = [];
     for (const { number, bytes } of lines) {
-      if (bytes.length === 0 && !keepEmptyLines) {
+      const content = bytes.length === 0 && !keepEmptyLines ? "blank" : splitKey(bytes, keySeparator);
+      if (content === "blank") {
         emptyLines++;
-      } else if (keySeparator === undefined) {
-        records.push({ timestampMs, value: bytes, headers });
+      } else if (content === "keyless") {
+        await producer.send(records);
+        const problem = `Line ${number} lacks the key separator ${JSON.stringify(String(keySeparator))}.`;
+        throw new UserError(problem, "Give it a key, then send the lines from there on.");
       } else {
-        const at = bytes.indexOf(keySeparator);
-        if (at < 0) {
-          await producer.send(records);
-          const problem = `Line ${number} lacks the key separator ${JSON.stringify(keySeparator.toString())}.`;
-          throw new UserError(problem, "Give it a key, then send the lines from there on.");
-        }
-        records.push({
-          timestampMs,
-          key: bytes.subarray(0, at),
-          value: bytes.subarray(at + keySeparator.length),
-          headers,
-        });
+        records.push({ timestampMs, key: content.key, value: content.value, headers });
       }
     }
     await producer.send(records);
   }
   return emptyLines;
+}
+
+function splitKey(line: Buffer, separator?: Buffer): { key: Buffer | null; value: Buffer } | "blank" | "keyless" {
+  if (separator === undefined) return { key: null, value: line };
+  const at = line.indexOf(separator);
+  if (at >= 0) return { key: line.subarray(0, at), value: line.subarray(at + separator.length) };
+  return line.toString().trim() === "" ? "blank" : "keyless";
 }
