@@ -28,7 +28,7 @@ async function describeMethod(plan: Plan) {
       `1 GiB heap, with ${java}.`,
     `- Client: franz-go on the same machine, idempotent, acks=all, ${plan.partitions} partitions, random records of ` +
       `${plan.recordBytes} bytes, batches of up to ${plan.batchBytes} bytes, compression ${plan.codec}.`,
-    `- A turn produces ${plan.volumeMb} MB (linger 5 ms) and consumes it from the page cache, then sends ` +
+    `- A turn produces ${plan.volumeMb} MB (linger 5 ms) and consumes it at once, then sends ` +
       `${LATENCY_RECORDS_PER_SECOND} records/s for ${plan.latencySeconds} s (no linger), timed from when each was due.`,
     `- Figures are medians (lowest to highest). Turns: ${plan.turns}, after ${plan.warmUps} to warm up. Starts: ${plan.starts}.`,
   ];

@@ -3,6 +3,9 @@ import { type Contender, type Fsync, type Store, startKafka, startKorvet } from 
 import { type Sample, summary, table } from "./report.ts";
 import { latencyTurn, settle, startTurn, throughputTurn, type Workload } from "./turns.ts";
 
+// The JVM optimises a method after some 10,000 calls. Only the latency run makes requests in such numbers.
+const WARM_UP_LATENCY_SECONDS = 10;
+
 export interface Plan extends Workload {
   store: Store;
   warmUps: number;
@@ -26,9 +29,9 @@ export async function contest(fsync: Fsync, plan: Plan) {
     }
   }
 
-  const underLoad = async (contender: Contender) => ({
-    ...(await throughputTurn(contender, plan)),
-    ...(await latencyTurn(contender, plan)),
+  const underLoad = (workload: Workload) => async (contender: Contender) => ({
+    ...(await throughputTurn(contender, workload)),
+    ...(await latencyTurn(contender, workload)),
   });
 
   try {
@@ -36,8 +39,8 @@ export async function contest(fsync: Fsync, plan: Plan) {
     contenders.push(await startKorvet(fsync, plan.store));
     contenders.push(await startKafka(fsync));
     for (const contender of contenders) await settle(contender);
-    await alternate("warm-up", plan.warmUps, underLoad);
-    await alternate("turn", plan.turns, underLoad);
+    await alternate("warm-up", plan.warmUps, underLoad({ ...plan, latencySeconds: WARM_UP_LATENCY_SECONDS }));
+    await alternate("turn", plan.turns, underLoad(plan));
     for (const { name, pids } of contenders) samples[name].push({ peakRssMb: peakRssBytes(pids()) / 1e6 });
     // Last, as a restart throws away the compiled code.
     await alternate("start", plan.starts, (contender) => startTurn(contender, plan));

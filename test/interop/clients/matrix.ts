@@ -3,14 +3,17 @@ import { startTarget, type Target, type TargetName } from "../tools/targets.ts";
 import { FULL } from "../tools/tier.ts";
 import { showComplaints } from "./topic.ts";
 
-const EVERY_TARGET: TargetName[] = ["disk", "redis", "kafka"];
+/** The targets of `shortTier`, or all three in a full run. */
+export function targetNames(shortTier: TargetName[]): TargetName[] {
+  return FULL ? ["disk", "redis", "kafka"] : shortTier;
+}
 
-/** Declares tests once for each target: those of `shortTier`, or all three in a full run. */
+/** Declares tests once for each target. They share one server. */
 export function onTargets(
   shortTier: TargetName[],
   declare: (server: () => Target["server"], name: TargetName) => void,
 ) {
-  describe.each(FULL ? EVERY_TARGET : shortTier)("on %s", (name) => {
+  describe.each(targetNames(shortTier))("on %s", (name) => {
     let target: Target;
     beforeAll(async () => {
       target = await startTarget(name);
