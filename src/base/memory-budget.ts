@@ -1,10 +1,14 @@
+import { type Allocate, BufferPool, MIN_POOLED_BYTES } from "./buffer-pool.ts";
+
 /** The bytes that requests and replies may hold at once. Those who must wait are served in order. */
 export class MemoryBudget {
+  readonly pool: BufferPool;
   readonly #limitBytes: number;
   readonly #waiting: { readonly bytes: number; readonly grant: () => void }[] = [];
   #usedBytes = 0;
 
   constructor(limitBytes: number) {
+    this.pool = new BufferPool(limitBytes / 2);
     this.#limitBytes = limitBytes;
   }
 
@@ -35,17 +39,34 @@ export class MemoryBudget {
   }
 }
 
-/** One request's part of the budget. */
+/** One request's part of the budget, and the buffers that it has borrowed. */
 export class Reservation {
   readonly budget: MemoryBudget;
+  readonly #borrowed: Buffer[] = [];
+  #allocatedBytes = 0;
   #bytes = 0;
 
   constructor(budget: MemoryBudget) {
     this.budget = budget;
   }
 
-  get bytes(): number {
-    return this.#bytes;
+  get allocatedBytes(): number {
+    return this.#allocatedBytes;
+  }
+
+  /** The buffer is the request's until `release`. */
+  readonly allocate: Allocate = (sizeBytes) => {
+    this.#allocatedBytes += sizeBytes;
+    if (sizeBytes < MIN_POOLED_BYTES) return Buffer.allocUnsafe(sizeBytes);
+    const buffer = this.budget.pool.take(sizeBytes);
+    this.#borrowed.push(buffer);
+    return buffer.subarray(0, sizeBytes);
+  };
+
+  release(): void {
+    for (const buffer of this.#borrowed.splice(0)) this.budget.pool.give(buffer);
+    this.#allocatedBytes = 0;
+    this.resize(0);
   }
 
   /** Gives back what is held, then waits for `bytes`. Nobody waits while holding, so waiting cannot deadlock. */

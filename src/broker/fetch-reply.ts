@@ -30,11 +30,12 @@ interface Fetched {
 export type FetchOutcome =
   Fetched | StoreRefusal | EpochRefusal | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
 
-/** One pass over the partitions of a fetch, within its limits. It leaves the size of what it read in `memory`. */
+/** One pass over the partitions of a fetch, within its limits. What it gives lies in, and is counted by, `memory`. */
 export class FetchReply {
+  /** Of the batches given so far. */
+  sizeBytes = 0;
   readonly #memory: Reservation;
   #leftBytes: number;
-  #sizeBytes = 0;
   #isReserved = false;
 
   constructor(maxBytes: number, memory: Reservation) {
@@ -50,7 +51,7 @@ export class FetchReply {
       if (!partition) outcomes.push(refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition."));
       else outcomes.push(this.#atOnce(partition.log, fetch) ?? (await partition.use((log) => this.#read(log, fetch))));
     }
-    this.#memory.resize(this.#sizeBytes);
+    this.#memory.resize(Math.max(this.sizeBytes, this.#memory.allocatedBytes));
     return outcomes;
   }
 
@@ -60,7 +61,8 @@ export class FetchReply {
     const refusal = checkLeaderEpoch(log, leaderEpoch);
     if (refusal || !isInRange(log, offset)) return refusal;
     if (offset === log.endOffset) log.follow();
-    const isFull = this.#leftBytes <= 0 && this.#sizeBytes > 0;
+    // A read takes a little more memory than it gives, which adds up over thousands of partitions.
+    const isFull = (this.#leftBytes <= 0 || this.#memory.allocatedBytes > MAX_REPLY_BYTES) && this.sizeBytes > 0;
     return offset === log.endOffset || isFull ? fetched(log, [], offset) : undefined;
   }
 
@@ -73,15 +75,15 @@ export class FetchReply {
     this.#isReserved = true;
 
     const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));
-    const entries = await log.read(offset, limitBytes);
+    const entries = await log.read(offset, limitBytes, this.#memory.allocate);
     // A trim may have passed the offset meanwhile.
     if (!isInRange(log, offset)) return outOfRange(log, offset);
     const batches = entries.map(({ bytes }) => bytes);
     const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
     this.#leftBytes -= sizeBytes;
     // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
-    if (sizeBytes > limitBytes && this.#sizeBytes > 0) return fetched(log, [], offset);
-    this.#sizeBytes += sizeBytes;
+    if (sizeBytes > limitBytes && this.sizeBytes > 0) return fetched(log, [], offset);
+    this.sizeBytes += sizeBytes;
     return fetched(log, batches, entries.at(-1)?.endOffset ?? offset);
   }
 }

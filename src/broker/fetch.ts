@@ -27,13 +27,14 @@ export async function fetchBatches(fetches: readonly PartitionFetch[], terms: Fe
   // Watching starts before the first read, so that no append falls between the two.
   for (const { partition } of fetches) partition?.watchers.add(watcher);
   try {
-    const outcomes = await new FetchReply(maxBytes, memory).read(fetches);
+    const reply = new FetchReply(maxBytes, memory);
+    const outcomes = await reply.read(fetches);
     const isFinal = outcomes.some((outcome) => outcome.kind === "refused" || outcome.hasMore);
-    if (isFinal || memory.bytes >= minBytes || maxWaitMs <= 0 || fetches.length === 0) return outcomes;
+    if (isFinal || reply.sizeBytes >= minBytes || maxWaitMs <= 0 || fetches.length === 0) return outcomes;
 
-    watcher(memory.bytes);
+    watcher(reply.sizeBytes);
     outcomes.length = 0;
-    memory.resize(0);
+    memory.release();
     const cancel = clock.after(maxWaitMs, () => woken.set());
     await Promise.race([woken.wait(), hurry.wait()]);
     cancel();

@@ -12,7 +12,7 @@ import { Produce } from "../protocol/messages/produce.ts";
 import { dispatch, type Reply } from "./dispatch.ts";
 import { HANDLERS } from "./handlers/index.ts";
 import { Patience } from "./patience.ts";
-import { READ_AHEAD_BYTES, RequestReader } from "./request-reader.ts";
+import { READ_AHEAD_BYTES, type RequestReader } from "./request-reader.ts";
 
 /** A frame's size, then the API key. */
 const PREFIX_BYTES = 6;
@@ -58,12 +58,14 @@ export class Connection {
   #isFlushDue = false;
   #isStopping = false;
 
-  constructor(socket: Socket, options: ConnectionOptions) {
+  constructor(reader: RequestReader, options: ConnectionOptions) {
+    const { socket } = reader;
     this.#socket = socket;
     this.#options = options;
     this.#clientHost = socket.remoteAddress ?? "";
     this.#patience = new Patience(options.broker.clock);
-    this.#reader = new RequestReader(socket, () => this.#hurry());
+    this.#reader = reader;
+    socket.once("end", () => this.#hurry()).once("close", () => this.#hurry());
     socket.on("error", (err) => options.logger.debug({ err, client: this.#clientHost }, "A connection failed"));
   }
 
@@ -119,9 +121,9 @@ export class Connection {
     const memory = new Reservation(broker.memory);
     const hurry = new Latch();
     try {
-      const frame = await this.#receive(sizeBytes, memory);
+      const frame = await this.#receive(apiKey, sizeBytes, memory);
       if (!frame || this.#isStopping) {
-        memory.resize(0);
+        memory.release();
         return false;
       }
       // Other requests keep little of their frames, and a connection has only one of them at a time.
@@ -131,7 +133,7 @@ export class Connection {
       this.#track({ apiKey, sizeBytes, memory, hurry }, reply);
       return true;
     } catch (error) {
-      memory.resize(0);
+      memory.release();
       throw error;
     }
   }
@@ -143,15 +145,19 @@ export class Connection {
     return isWithinLimits && this.#options.broker.memory.freeBytes > 0;
   }
 
-  async #receive(sizeBytes: number, memory: Reservation): Promise<Buffer | undefined> {
-    if (sizeBytes <= READ_AHEAD_BYTES) return (await this.#reader.take(SIZE_BYTES + sizeBytes))?.subarray(SIZE_BYTES);
+  async #receive(apiKey: number, sizeBytes: number, memory: Reservation): Promise<Buffer | undefined> {
+    const wholeBytes = SIZE_BYTES + sizeBytes;
     // A claimed size alone reserves nothing.
-    if (!(await this.#reader.peek(READ_AHEAD_BYTES))) return undefined;
+    if (!(await this.#reader.peek(Math.min(wholeBytes, READ_AHEAD_BYTES)))) return undefined;
+    if (wholeBytes <= READ_AHEAD_BYTES) return this.#reader.take(wholeBytes).subarray(SIZE_BYTES);
+
     await memory.acquire(sizeBytes);
+    // Only Produce promises to keep no view of its frame.
+    const whole = apiKey === Produce.key ? memory.allocate(wholeBytes) : Buffer.allocUnsafe(wholeBytes);
     this.#patience.startReceiving();
-    const frame = await this.#reader.take(SIZE_BYTES + sizeBytes, (bytes) => this.#patience.received(bytes));
+    const isFilled = await this.#reader.fill(whole, (bytes) => this.#patience.received(bytes));
     this.#patience.stopReceiving();
-    return frame?.subarray(SIZE_BYTES);
+    return isFilled ? whole.subarray(SIZE_BYTES) : undefined;
   }
 
   #track(request: InFlight, pending: Promise<Reply>): void {
@@ -159,7 +165,7 @@ export class Connection {
     this.#inFlightCount++;
     this.#inFlightBytes += request.sizeBytes;
     this.#lastApiKey = request.apiKey;
-    if (this.#socket.destroyed || this.#socket.readableEnded) request.hurry.set();
+    if (this.#reader.hasEnded) request.hurry.set();
     const settle = (reply: Reply): void => {
       request.reply = reply;
       // The replies of one group commit leave in one write.
@@ -192,7 +198,7 @@ export class Connection {
       return;
     }
     const sizeBytes = reply.reduce((sum, { length }) => sum + length, 0);
-    request.memory.resize(sizeBytes);
+    request.memory.resize(Math.max(sizeBytes, request.memory.allocatedBytes));
     this.#patience.startSending(sizeBytes);
     const sent = (): void => {
       this.#patience.stopSending();
@@ -202,7 +208,7 @@ export class Connection {
   }
 
   #finish({ memory, sizeBytes }: InFlight): void {
-    memory.resize(0);
+    memory.release();
     this.#inFlightCount--;
     this.#inFlightBytes -= sizeBytes;
     this.#patience.active();

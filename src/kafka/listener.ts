@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { type AddressInfo, createServer, type Server } from "node:net";
 import { repeat } from "../base/clock.ts";
 import type { Address } from "../client/address.ts";
 import { AddressHint } from "./address-hint.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
+import { RequestReader } from "./request-reader.ts";
 
 const MAX_CONNECTIONS = 10_000;
 const STALL_CHECK_MS = 500;
@@ -13,9 +14,9 @@ const STOP_GRACE_MS = 5000;
 /** The Kafka port. Clients that connect between `bind` and `serve` are kept waiting. */
 export class KafkaListener {
   readonly #server: Server;
-  readonly #sockets = new Set<Socket>();
+  readonly #readers = new Set<RequestReader>();
   readonly #connections = new Map<Connection, Promise<void>>();
-  #accept: ((socket: Socket) => void) | undefined;
+  #accept: ((reader: RequestReader) => void) | undefined;
   #stopServing: (() => Promise<void>) | undefined;
 
   static async bind({ host, port }: Address): Promise<KafkaListener> {
@@ -33,11 +34,12 @@ export class KafkaListener {
       keepAliveInitialDelay: 60_000,
     };
     this.#server = createServer(options, (socket) => {
-      this.#sockets.add(socket);
-      socket.once("close", () => this.#sockets.delete(socket));
-      this.#accept?.(socket);
+      const reader = new RequestReader(socket);
+      this.#readers.add(reader);
+      // A connection logs its socket's errors, once there is one.
+      reader.socket.on("error", () => {}).once("close", () => this.#readers.delete(reader));
+      this.#accept?.(reader);
     });
-    this.#server.maxConnections = MAX_CONNECTIONS;
   }
 
   get port(): number {
@@ -49,15 +51,19 @@ export class KafkaListener {
     const hint = new AddressHint(advertised, broker.clock, logger);
     const shared: ConnectionOptions = { ...options, onRequest: (apiKey, socket) => hint.saw(apiKey, socket) };
     this.#server.on("error", (err) => logger.error({ err }, "Cannot accept a connection"));
-    this.#server.on("drop", () => logger.warn({ limit: MAX_CONNECTIONS }, "Refused a connection: there are too many"));
-    this.#accept = (socket) => {
-      const connection = new Connection(socket, shared);
+    this.#accept = (reader) => {
+      if (this.#readers.size > MAX_CONNECTIONS) {
+        logger.warn({ limit: MAX_CONNECTIONS }, "Refused a connection: there are too many");
+        reader.socket.destroy();
+        return;
+      }
+      const connection = new Connection(reader, shared);
       this.#connections.set(
         connection,
         connection.serve().finally(() => this.#connections.delete(connection)),
       );
     };
-    this.#sockets.forEach(this.#accept);
+    this.#readers.forEach(this.#accept);
 
     const stopChecks = repeat(broker.clock, STALL_CHECK_MS, async () => {
       for (const connection of this.#connections.keys()) connection.closeIfStalled(broker.memory.freeBytes === 0);
@@ -80,6 +86,6 @@ export class KafkaListener {
   }
 
   #destroySockets(): void {
-    for (const socket of this.#sockets) socket.destroy();
+    for (const { socket } of this.#readers) socket.destroy();
   }
 }

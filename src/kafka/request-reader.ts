@@ -1,73 +1,100 @@
-import type { Socket } from "node:net";
+import { Socket, type SocketConstructorOpts } from "node:net";
 import { present } from "../base/assert.ts";
 import { KIB } from "../base/units.ts";
 
 /** What a connection may buffer without the memory budget's leave. */
-export const READ_AHEAD_BYTES = 64 * KIB;
+export const READ_AHEAD_BYTES = 16 * KIB;
 
-/** Takes bytes from a socket as they are asked for. When nobody asks, the socket is paused and TCP holds the sender. */
+/** Every socket reads into this, unless it is filling a buffer. What lands here is copied out before the next read. */
+const scratch = Buffer.allocUnsafeSlow(READ_AHEAD_BYTES);
+
+/** Takes bytes from a client as they are asked for. When nobody asks, the socket is paused and TCP holds the sender. */
 export class RequestReader {
-  readonly #socket: Socket;
+  readonly socket: Socket;
   readonly #chunks: Buffer[] = [];
   #bufferedBytes = 0;
+  /** The part of a caller's buffer that is still to be filled. */
+  #unfilled: Buffer | undefined;
   #hasEnded = false;
   #wake: (() => void) | undefined;
 
-  constructor(socket: Socket, onEnd: () => void) {
-    this.#socket = socket;
-    socket.on("data", (chunk: Buffer) => {
-      this.#chunks.push(chunk);
-      this.#bufferedBytes += chunk.length;
-      if (!this.#wake && this.#bufferedBytes >= READ_AHEAD_BYTES) socket.pause();
-      this.#signal();
-    });
+  /** Takes over a socket that was accepted paused. */
+  constructor(accepted: Socket) {
+    // Node.js can read straight into a given buffer, but takes that option only in the constructor, which a server calls
+    // without it. So the connection's handle moves to a socket of our own.
+    const donor = accepted as Socket & { _handle: unknown };
+    const onread = { buffer: () => this.#unfilled ?? scratch, callback: this.#onRead.bind(this) };
+    this.socket = new Socket({ handle: donor._handle, allowHalfOpen: true, onread } as SocketConstructorOpts);
+    donor._handle = null;
+    donor.destroy();
+
     const end = (): void => {
       this.#hasEnded = true;
       this.#signal();
-      onEnd();
     };
-    socket.once("end", end).once("close", end);
+    this.socket.once("end", end).once("close", end);
   }
 
-  /** The next `sizeBytes`, left in place; nothing if the input ends first. For a few bytes only. */
+  get hasEnded(): boolean {
+    return this.#hasEnded;
+  }
+
+  /** Waits for `sizeBytes`, up to the read-ahead, and gives at least those, left in place. Nothing if the input ends. */
   async peek(sizeBytes: number): Promise<Buffer | undefined> {
-    while (this.#bufferedBytes < sizeBytes) if (!(await this.#more())) return undefined;
-    const first = present(this.#chunks[0], "a chunk");
-    return first.length >= sizeBytes ? first : Buffer.concat(this.#chunks, sizeBytes);
-  }
-
-  /** The next `sizeBytes`; nothing if the input ends first. `onProgress` hears of each piece that it had to wait for. */
-  async take(sizeBytes: number, onProgress?: (bytes: number) => void): Promise<Buffer | undefined> {
-    if ((this.#chunks[0]?.length ?? 0) >= sizeBytes) return this.#shift(sizeBytes);
-    const bytes = Buffer.allocUnsafe(sizeBytes);
-    for (let filled = 0; filled < sizeBytes; ) {
-      if (this.#bufferedBytes === 0) {
-        if (!(await this.#more())) return undefined;
-        onProgress?.(this.#bufferedBytes);
-      }
-      filled += this.#shift(sizeBytes - filled).copy(bytes, filled);
+    while (this.#bufferedBytes < sizeBytes) {
+      if (this.#hasEnded) return undefined;
+      await this.#more();
     }
-    return bytes;
+    const first = present(this.#chunks[0], "a chunk");
+    if (first.length >= sizeBytes) return first;
+    this.#chunks.push(Buffer.concat(this.#chunks.splice(0)));
+    return this.#chunks[0];
   }
 
-  /** Up to `maxBytes` of the first chunk. */
-  #shift(maxBytes: number): Buffer {
+  /** Takes bytes that `peek` has shown. */
+  take(sizeBytes: number): Buffer {
     const chunk = present(this.#chunks[0], "a chunk");
-    if (chunk.length <= maxBytes) this.#chunks.shift();
-    else this.#chunks[0] = chunk.subarray(maxBytes);
-    this.#bufferedBytes -= Math.min(chunk.length, maxBytes);
-    return chunk.length <= maxBytes ? chunk : chunk.subarray(0, maxBytes);
+    if (chunk.length === sizeBytes) this.#chunks.shift();
+    else this.#chunks[0] = chunk.subarray(sizeBytes);
+    this.#bufferedBytes -= sizeBytes;
+    return chunk.subarray(0, sizeBytes);
   }
 
-  /** Waits for another chunk, and says whether one came. */
-  async #more(): Promise<boolean> {
-    if (this.#hasEnded) return false;
-    const before = this.#bufferedBytes;
-    await new Promise<void>((wake) => {
+  /** Fills `buffer`, and says whether the input lasted. `onProgress` hears of each piece that it had to wait for. */
+  async fill(buffer: Buffer, onProgress: (bytes: number) => void): Promise<boolean> {
+    let filled = 0;
+    for (let chunk = this.#chunks[0]; chunk && filled < buffer.length; chunk = this.#chunks[0]) {
+      filled += this.take(Math.min(chunk.length, buffer.length - filled)).copy(buffer, filled);
+    }
+    if (filled < buffer.length) this.#unfilled = buffer.subarray(filled);
+    for (let before = this.#unfilled; before && !this.#hasEnded; before = this.#unfilled) {
+      await this.#more();
+      onProgress(before.length - (this.#unfilled?.length ?? 0));
+    }
+    return this.#unfilled === undefined;
+  }
+
+  /** Says whether to go on reading. */
+  #onRead(sizeBytes: number, buffer: Uint8Array): boolean {
+    let filledBytes = 0;
+    if (this.#unfilled) {
+      filledBytes = buffer === scratch ? scratch.copy(this.#unfilled, 0, 0, sizeBytes) : sizeBytes;
+      this.#unfilled = filledBytes < this.#unfilled.length ? this.#unfilled.subarray(filledBytes) : undefined;
+    }
+    if (filledBytes < sizeBytes) {
+      this.#chunks.push(Buffer.from(scratch.subarray(filledBytes, sizeBytes)));
+      this.#bufferedBytes += sizeBytes - filledBytes;
+    }
+    const isWanted = this.#wake !== undefined || this.#bufferedBytes < READ_AHEAD_BYTES;
+    this.#signal();
+    return isWanted;
+  }
+
+  #more(): Promise<void> {
+    return new Promise((wake) => {
       this.#wake = wake;
-      this.#socket.resume();
+      this.socket.resume();
     });
-    return this.#bufferedBytes > before;
   }
 
   #signal(): void {

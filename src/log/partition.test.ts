@@ -178,11 +178,7 @@ test("each claim begins a leader epoch, and old epochs end where the next one to
 test("a consumer that keeps up is served from memory, and from the store once the cache has moved on", async () => {
   const { partition, disk } = await setUp();
   await partition.use((log) => log.follow());
-  const own = (value) => {
-    const { bytes, header } = checked([value]);
-    return { header, bytes: Buffer.from(new Uint8Array(bytes).buffer) };
-  };
-  for (let count = 0; count < 20; count++) await partition.append(own(`v${count}`));
+  for (let count = 0; count < 20; count++) await partition.append(checked([`v${count}`]));
   let reads = 0;
   disk.fault = (operation) => void (reads += operation === "read" ? 1 : 0);
   expect((await partition.log.read(18, 1000)).map(({ baseOffset }) => baseOffset)).toEqual([18, 19]);

@@ -68,7 +68,8 @@ export class Partition {
     }
   }
 
-  /** Batches take effect in the order of the calls. Those that arrive during a write share the next. */
+  /** Batches take effect in the order of the calls. Those that arrive during a write share the next. No view of
+   * the bytes outlasts the answer. */
   append({ bytes, header }: CheckedBatch): Promise<AppendOutcome> {
     return new Promise((settle, fail) => {
       this.#queue.push({ bytes, header, settle, fail });

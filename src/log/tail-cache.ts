@@ -1,53 +1,57 @@
-import { present } from "../base/assert.ts";
+import type { Allocate } from "../base/buffer-pool.ts";
 import { partitionPoint } from "../base/search.ts";
 import { KIB } from "../base/units.ts";
 import type { Entry } from "../store/segments.ts";
 
-const ENTRY_OVERHEAD_BYTES = KIB;
+/** An entry takes at least this much of the ring, which bounds their number too. */
+const MIN_SLOT_BYTES = KIB;
 
-/** Recent entries of one log, in order. */
+/** Recent entries of one log, in order. Their bytes lie in the ring, and last only until the next `add`. */
 export type Tail = Entry[];
 
-/** Keeps the newest entries of all partitions in memory, so that consumers who keep up never touch the store. */
+/** Keeps the newest entries of all partitions in one ring, so that consumers who keep up never touch the store. */
 export class TailCache {
-  readonly #limitBytes: number;
-  /** One item for each cached entry, oldest first: the tail that it is in. */
-  readonly #ages: Tail[] = [];
-  /** An entry is a slice that keeps its whole request alive, so requests are what is counted. */
-  readonly #sliceCounts = new Map<ArrayBufferLike, number>();
-  #usedBytes = 0;
+  readonly #ring: Buffer;
+  /** One for each cached entry, oldest first. A position counts bytes from the first `add`, and never wraps. */
+  readonly #slots: { readonly tail: Tail; readonly position: number }[] = [];
+  #position = 0;
 
-  constructor(limitBytes: number) {
-    this.#limitBytes = limitBytes;
+  constructor(sizeBytes: number) {
+    this.#ring = Buffer.allocUnsafeSlow(Math.floor(sizeBytes));
   }
 
   add(tail: Tail, entries: readonly Entry[]): void {
-    for (const entry of entries) {
-      tail.push(entry);
-      this.#ages.push(tail);
-      this.#count(entry, 1);
-    }
-    while (this.#usedBytes > this.#limitBytes) this.#count(present(this.#ages.shift()?.shift(), "a cached entry"), -1);
-  }
+    const ringBytes = this.#ring.length;
+    for (const { baseOffset, endOffset, bytes } of entries) {
+      const slotBytes = Math.max(bytes.length, MIN_SLOT_BYTES);
+      if (slotBytes > ringBytes) continue;
+      const roomBytes = ringBytes - (this.#position % ringBytes);
+      const position = this.#position + (slotBytes > roomBytes ? roomBytes : 0);
+      this.#position = position + slotBytes;
+      while ((this.#slots[0]?.position ?? Infinity) < this.#position - ringBytes) this.#slots.shift()?.tail.shift();
 
-  #count({ bytes: { buffer } }: Entry, change: 1 | -1): void {
-    const before = this.#sliceCounts.get(buffer) ?? 0;
-    const after = before + change;
-    if (after === 0) this.#sliceCounts.delete(buffer);
-    else this.#sliceCounts.set(buffer, after);
-    this.#usedBytes += change * (ENTRY_OVERHEAD_BYTES + (before === 0 || after === 0 ? buffer.byteLength : 0));
+      const start = position % ringBytes;
+      tail.push({ baseOffset, endOffset, bytes: this.#ring.subarray(start, start + bytes.copy(this.#ring, start)) });
+      this.#slots.push({ tail, position });
+    }
   }
 }
 
 /** Reads as SegmentLog.read does, or gives nothing if the tail does not hold `offset`. */
-export function readTail(tail: Tail, offset: number, maxBytes: number): Entry[] | undefined {
+export function readTail(tail: Tail, offset: number, maxBytes: number, allocate: Allocate): Entry[] | undefined {
   const first = partitionPoint(tail, ({ endOffset }) => endOffset <= offset);
   let sizeBytes = 0;
   let end = first;
   for (let entry = tail[end]; entry; entry = tail[++end]) {
+    if (entry.baseOffset > offset || (end > first && sizeBytes + entry.bytes.length > maxBytes)) break;
     sizeBytes += entry.bytes.length;
-    if (entry.baseOffset > offset || (end > first && sizeBytes > maxBytes)) break;
     offset = entry.endOffset;
   }
-  return end > first ? tail.slice(first, end) : undefined;
+  if (end === first) return undefined;
+
+  const copy = allocate(sizeBytes);
+  let at = 0;
+  return tail.slice(first, end).map(({ baseOffset, endOffset, bytes }) => {
+    return { baseOffset, endOffset, bytes: copy.subarray(at, (at += bytes.copy(copy, at))) };
+  });
 }

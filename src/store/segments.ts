@@ -1,3 +1,4 @@
+import type { Allocate } from "../base/buffer-pool.ts";
 import type { Owned } from "./ownership.ts";
 
 /** Bytes that cover the offsets from `baseOffset` up to, but not including, `endOffset`. Never empty. */
@@ -35,7 +36,7 @@ export interface SegmentLog extends Owned {
 
   /**
    * Adds entries that continue from `endOffset` without a gap. After an `unknown` failure or a crash, the next claim
-   * finds some of the first entries, each whole, or none.
+   * finds some of the first entries, each whole, or none. The store keeps no view of the bytes once the call is over.
    */
   append(entries: readonly Entry[]): Promise<void>;
 
@@ -43,9 +44,10 @@ export interface SegmentLog extends Owned {
    * Returns entries in order, from the one that holds `offset`, where `openOffset` or the first sealed segment's base
    * is at or below `offset`, and `offset < endOffset`. The first comes whatever its size; the rest keep the total
    * within `maxBytes`, and may stop short of it. Each is checked against a checksum, and none lies past `endOffset`.
-   * The result is empty only if a `trim` has dropped the segment meanwhile.
+   * The result is empty only if a `trim` has dropped the segment meanwhile. The bytes may lie in buffers from
+   * `allocate`, which the store leaves alone once the call is over.
    */
-  read(offset: number, maxBytes: number): Promise<Entry[]>;
+  read(offset: number, maxBytes: number, allocate?: Allocate): Promise<Entry[]>;
 
   /** In one step: seals the open segment with `summary`, unless it is empty; stores `snapshot`; opens the next. */
   roll(summary: string, snapshot: string): Promise<void>;

@@ -167,8 +167,8 @@ export class SimulatedDisk {
     this.openCount++;
     return {
       size: () => this.#step(power, "size", path, () => inode.bytes.length),
-      read: (position, sizeBytes) =>
-        this.#step(power, "read", path, () => Buffer.from(inode.bytes.subarray(position, position + sizeBytes))),
+      read: (buffer, position) =>
+        this.#step(power, "read", path, () => buffer.subarray(0, inode.bytes.subarray(position).copy(buffer))),
       write: (chunks, position) => {
         const data = Buffer.concat(chunks);
         const half = () => put(data.subarray(0, data.length >> 1), position);

@@ -1,5 +1,6 @@
 import type { LRUCache } from "lru-cache";
 import { assert, present } from "../../base/assert.ts";
+import type { Allocate } from "../../base/buffer-pool.ts";
 import { partitionPoint } from "../../base/search.ts";
 import type { Entry, SegmentLog } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
@@ -104,7 +105,7 @@ export class DiskLog implements SegmentLog {
     });
   }
 
-  async read(offset: number, maxBytes: number): Promise<Entry[]> {
+  async read(offset: number, maxBytes: number, allocate: Allocate = Buffer.allocUnsafe): Promise<Entry[]> {
     if (offset < this.#firstOffset) return [];
     const open = this.#open;
     const sealed = this.sealed[partitionPoint(this.sealed, ({ endOffset }) => endOffset <= offset)];
@@ -112,7 +113,9 @@ export class DiskLog implements SegmentLog {
     try {
       const index = sealed ? await this.#indexOf(sealed, path) : open.index;
       const span = index.span(offset, maxBytes, (sealed ?? open).sizeBytes);
-      return await this.#context.volume.files.use(path, (file) => readEntries(file, path, span, offset, maxBytes));
+      return await this.#context.volume.files.use(path, (file) =>
+        readEntries(file, path, span, offset, maxBytes, allocate),
+      );
     } catch (error) {
       if (offset < this.#firstOffset) return [];
       this.#checkOwner();

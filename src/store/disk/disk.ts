@@ -17,8 +17,8 @@ export interface Disk {
 
 export interface DiskFile {
   size(): Promise<number>;
-  /** Gives fewer bytes than asked only at the end of the file. */
-  read(position: number, sizeBytes: number): Promise<Buffer>;
+  /** Fills `buffer`, or at the end of the file a part of it, and gives what it filled. */
+  read(buffer: Buffer, position: number): Promise<Buffer>;
   /** Writes every byte, or fails having written any part of them. */
   write(chunks: readonly Buffer[], position: number): Promise<void>;
   truncate(sizeBytes: number): Promise<void>;
@@ -62,11 +62,10 @@ export function diskAt(root: string): Disk {
 function fileOf(fd: number): DiskFile {
   return {
     size: async () => (await fstat(fd)).size,
-    async read(position, sizeBytes) {
-      const buffer = Buffer.allocUnsafe(sizeBytes);
+    async read(buffer, position) {
       let filled = 0;
-      while (filled < sizeBytes) {
-        const { bytesRead } = await read(fd, buffer, filled, sizeBytes - filled, position + filled);
+      while (filled < buffer.length) {
+        const { bytesRead } = await read(fd, buffer, filled, buffer.length - filled, position + filled);
         if (bytesRead === 0) break;
         filled += bytesRead;
       }

@@ -1,12 +1,13 @@
-import { crc32c } from "@node-rs/crc32";
+import { crc32 } from "@node-rs/crc32";
 import type { Entry } from "../segments.ts";
 
 /*
  * Segment, index and journal files are runs of frames. A frame is this header, little-endian, then an entry's bytes.
+ * The checksum is the IEEE CRC-32, which the library computes over twice as fast as CRC-32C.
  *
  *    0  "KVF1"
- *    4  u32  CRC-32C of bytes 8 to 35, seeded with the frame's position, so that a frame inside a payload is no frame
- *    8  u32  CRC-32C of the entry's bytes
+ *    4  u32  CRC-32 of bytes 8 to 35, seeded with the frame's position, so that a frame inside a payload is no frame
+ *    8  u32  CRC-32 of the entry's bytes
  *   12  u32  size of the entry's bytes
  *   16  f64  base offset
  *   24  f64  end offset
@@ -22,12 +23,12 @@ export function encodeFrames(entries: readonly Entry[], position: number, durabl
   for (const { baseOffset, endOffset, bytes } of entries) {
     const header = Buffer.allocUnsafe(FRAME_HEADER_BYTES);
     header.writeUInt32LE(MAGIC, 0);
-    header.writeUInt32LE(crc32c(bytes), 8);
+    header.writeUInt32LE(crc32(bytes), 8);
     header.writeUInt32LE(bytes.length, 12);
     header.writeDoubleLE(baseOffset, 16);
     header.writeDoubleLE(endOffset, 24);
     header.writeUInt32LE(durableBytes, 32);
-    header.writeUInt32LE(crc32c(header.subarray(8), position), 4);
+    header.writeUInt32LE(crc32(header.subarray(8), position), 4);
     chunks.push(header, bytes);
     position += FRAME_HEADER_BYTES + bytes.length;
   }
@@ -53,7 +54,7 @@ export class FrameWindow {
     const at = position - this.#start;
     const bytes = this.#bytes;
     if (at + FRAME_HEADER_BYTES > bytes.length || bytes.readUInt32LE(at) !== MAGIC) return undefined;
-    if (bytes.readUInt32LE(at + 4) !== crc32c(bytes.subarray(at + 8, at + FRAME_HEADER_BYTES), position)) {
+    if (bytes.readUInt32LE(at + 4) !== crc32(bytes.subarray(at + 8, at + FRAME_HEADER_BYTES), position)) {
       return undefined;
     }
     return position + FRAME_HEADER_BYTES + bytes.readUInt32LE(at + 12);
@@ -63,7 +64,7 @@ export class FrameWindow {
   entry(position: number, frameEnd: number): Entry | undefined {
     const at = position - this.#start;
     const bytes = this.#bytes.subarray(at + FRAME_HEADER_BYTES, frameEnd - this.#start);
-    if (frameEnd > this.end || crc32c(bytes) !== this.#bytes.readUInt32LE(at + 8)) return undefined;
+    if (frameEnd > this.end || crc32(bytes) !== this.#bytes.readUInt32LE(at + 8)) return undefined;
     return { baseOffset: this.#bytes.readDoubleLE(at + 16), endOffset: this.endOffset(position), bytes };
   }
 

@@ -22,7 +22,7 @@ export async function scanFrames(
 ): Promise<Scan> {
   const sizeBytes = await file.size();
   const windowAt = async (start: number, wantedBytes: number): Promise<FrameWindow> =>
-    new FrameWindow(await file.read(start, Math.min(wantedBytes, sizeBytes - start)), start);
+    new FrameWindow(await file.read(Buffer.allocUnsafe(Math.min(wantedBytes, sizeBytes - start)), start), start);
 
   let window = new FrameWindow(Buffer.alloc(0), 0);
   let position = 0;

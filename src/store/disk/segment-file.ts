@@ -1,3 +1,4 @@
+import type { Allocate } from "../../base/buffer-pool.ts";
 import type { Entry } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import type { DiskFile } from "./disk.ts";
@@ -53,8 +54,9 @@ export async function readEntries(
   { start, end }: { start: number; end: number },
   offset: number,
   maxBytes: number,
+  allocate: Allocate,
 ): Promise<Entry[]> {
-  const window = new FrameWindow(await file.read(start, end - start), start);
+  const window = new FrameWindow(await file.read(allocate(end - start), start), start);
   const entries: Entry[] = [];
   let sizeBytes = 0;
   for (let position = start; position < end; ) {

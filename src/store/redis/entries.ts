@@ -1,5 +1,5 @@
-// An append is one stream entry, `<endOffset>-0`, with a field `<baseOffset>:<endOffset>:<CRC-32C>` for each Entry.
-import { crc32c } from "@node-rs/crc32";
+// An append is one stream entry, `<endOffset>-0`, with a field `<baseOffset>:<endOffset>:<CRC-32>` for each Entry.
+import { crc32 } from "@node-rs/crc32";
 import type { Entry } from "../segments.ts";
 
 export type StreamEntry = [id: Buffer, fields: Buffer[]];
@@ -34,5 +34,5 @@ export function soundEntries(reply: readonly StreamEntry[], offset: number, maxB
 // The checksum covers the offsets too. Redis has none on the tail of its AOF.
 function nameOf({ baseOffset, endOffset, bytes }: Entry): string {
   const offsets = `${baseOffset}:${endOffset}`;
-  return `${offsets}:${crc32c(bytes, crc32c(offsets)).toString(16)}`;
+  return `${offsets}:${crc32(bytes, crc32(offsets)).toString(16)}`;
 }

@@ -11,7 +11,12 @@ import { type AnyRefusal, errorOf } from "../outcome.ts";
 const NO_BYTES = Buffer.alloc(0);
 
 export const produce = handler(Produce, async (request, context) => {
-  const outcomes = await Promise.all(startAppends(request, context));
+  // The frame is reused once this ends, so even after a failure it waits for every append.
+  const appends = startAppends(request, context);
+  const outcomes = await Promise.all(appends).catch(async (error: unknown) => {
+    await Promise.allSettled(appends);
+    throw error;
+  });
   // A producer that expects no reply learns of an error only by losing its connection.
   if (request.acks === 0) return outcomes.some(({ kind }) => kind === "refused") ? "hangUp" : "silence";
 
