@@ -25,8 +25,8 @@ describe.each(BUILDS)("on %s", (build) => {
       "HSET korvet:{store} format 1 id 00",
       "HSET korvet:{table:t} r:k v",
       `HSET ${LOG_KEY} epoch 4 holder old lease 01 claim 02 start 1 snapshot n open bb base 2 segment:0 ${segment}`,
-      `XADD ${LOG_KEY}:aa 2-0 0:2:f8cbcdd0 one`,
-      `XADD ${LOG_KEY}:bb 5-0 2:5:420bd493 two`,
+      `XADD ${LOG_KEY}:aa 2-0 0:2:812669e0 one`,
+      `XADD ${LOG_KEY}:bb 5-0 2:5:3a9ffcc5 two`,
     ]) {
       await redis.cli(...command.split(" "));
     }
