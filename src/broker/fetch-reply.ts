@@ -35,12 +35,13 @@ interface Fetched {
 export type FetchOutcome =
   Fetched | StoreRefusal | EpochRefusal | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
 
-/** One pass over the partitions of a fetch, within its limits. It leaves the size of what it read in `memory`. */
+/** One pass over the partitions of a fetch, within its limits. What it gives lies in, and is counted by, `memory`. */
 export class FetchReply {
+  /** Of the batches given so far. */
+  sizeBytes = 0;
   readonly #isolation: Isolation;
   readonly #memory: Reservation;
   #leftBytes: number;
-  #sizeBytes = 0;
   #isReserved = false;
 
   constructor(maxBytes: number, isolation: Isolation, memory: Reservation) {
@@ -57,7 +58,7 @@ export class FetchReply {
       if (!partition) outcomes.push(refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition."));
       else outcomes.push(this.#atOnce(partition.log, fetch) ?? (await partition.use((log) => this.#read(log, fetch))));
     }
-    this.#memory.resize(this.#sizeBytes);
+    this.#memory.resize(Math.max(this.sizeBytes, this.#memory.allocatedBytes));
     return outcomes;
   }
 
@@ -68,7 +69,8 @@ export class FetchReply {
     if (refusal || !isInRange(log, offset)) return refusal;
     const hasCaughtUp = offset >= readableEnd(log, this.#isolation);
     if (hasCaughtUp) log.follow();
-    const isFull = this.#leftBytes <= 0 && this.#sizeBytes > 0;
+    // A read takes a little more memory than it gives, which adds up over thousands of partitions.
+    const isFull = (this.#leftBytes <= 0 || this.#memory.allocatedBytes > MAX_REPLY_BYTES) && this.sizeBytes > 0;
     return hasCaughtUp || isFull ? this.#fetched(log, offset) : undefined;
   }
 
@@ -83,15 +85,16 @@ export class FetchReply {
     const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));
     const endOffset = readableEnd(log, this.#isolation);
     const { aborted } = log;
-    const entries = (await log.read(offset, limitBytes)).filter(({ baseOffset }) => baseOffset < endOffset);
+    const read = await log.read(offset, limitBytes, this.#memory.allocate);
+    const entries = read.filter(({ baseOffset }) => baseOffset < endOffset);
     // A trim may have passed the offset meanwhile.
     if (!isInRange(log, offset)) return outOfRange(log, offset);
     const batches = entries.map(({ bytes }) => bytes);
     const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
     this.#leftBytes -= sizeBytes;
     // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
-    if (sizeBytes > limitBytes && this.#sizeBytes > 0) return this.#fetched(log, offset);
-    this.#sizeBytes += sizeBytes;
+    if (sizeBytes > limitBytes && this.sizeBytes > 0) return this.#fetched(log, offset);
+    this.sizeBytes += sizeBytes;
     const nextOffset = entries.at(-1)?.endOffset ?? offset;
     return this.#fetched(
       log,

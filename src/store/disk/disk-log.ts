@@ -1,5 +1,6 @@
 import type { LRUCache } from "lru-cache";
 import { assert, present } from "../../base/assert.ts";
+import type { Allocate } from "../../base/buffer-pool.ts";
 import { partitionPoint } from "../../base/search.ts";
 import { Serial } from "../../base/serial.ts";
 import { type Rewrite, replaceRun } from "../rewrite.ts";
@@ -113,7 +114,7 @@ export class DiskLog implements SegmentLog {
     });
   }
 
-  async read(offset: number, maxBytes: number): Promise<Entry[]> {
+  async read(offset: number, maxBytes: number, allocate: Allocate = Buffer.allocUnsafe): Promise<Entry[]> {
     if (offset < this.#firstOffset) return [];
     const open = this.#open;
     const sealed = this.#sealedAt(offset);
@@ -121,7 +122,9 @@ export class DiskLog implements SegmentLog {
     try {
       const index = sealed ? await this.#indexOf(sealed, path) : open.index;
       const span = index.span(offset, maxBytes, (sealed ?? open).sizeBytes);
-      return await this.#context.volume.files.use(path, (file) => readEntries(file, path, span, offset, maxBytes));
+      return await this.#context.volume.files.use(path, (file) =>
+        readEntries(file, path, span, offset, maxBytes, allocate),
+      );
     } catch (error) {
       if (offset < this.#firstOffset) return [];
       this.#checkOwner();
