@@ -5,6 +5,7 @@ import type { Address } from "../client/address.ts";
 import { AddressHint } from "./address-hint.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { FetchSessions, SessionRoom } from "./fetch-sessions.ts";
+import { RequestReader } from "./request-reader.ts";
 
 export const MAX_CONNECTIONS = 10_000;
 const STALL_CHECK_MS = 500;
@@ -14,9 +15,9 @@ const STOP_GRACE_MS = 5000;
 /** The Kafka port. Clients that connect between `bind` and `serve` are kept waiting. */
 export class KafkaListener {
   readonly #server: Server;
-  readonly #sockets = new Set<Socket>();
+  readonly #readers = new Set<RequestReader>();
   readonly #connections = new Map<Connection, Promise<void>>();
-  #accept: ((socket: Socket) => void) | undefined;
+  #accept: ((reader: RequestReader) => void) | undefined;
   #stopServing: (() => Promise<void>) | undefined;
 
   static async bind({ host, port }: Address): Promise<KafkaListener> {
@@ -34,11 +35,12 @@ export class KafkaListener {
       keepAliveInitialDelay: 60_000,
     };
     this.#server = createServer(options, (socket) => {
-      this.#sockets.add(socket);
-      socket.once("close", () => this.#sockets.delete(socket));
-      this.#accept?.(socket);
+      const reader = new RequestReader(socket);
+      this.#readers.add(reader);
+      // A connection logs its socket's errors, once there is one.
+      reader.socket.on("error", () => {}).once("close", () => this.#readers.delete(reader));
+      this.#accept?.(reader);
     });
-    this.#server.maxConnections = MAX_CONNECTIONS;
   }
 
   get port(): number {
@@ -51,17 +53,21 @@ export class KafkaListener {
     const onRequest = (apiKey: number, socket: Socket): void => hint.saw(apiKey, socket);
     const sessionRoom = new SessionRoom();
     this.#server.on("error", (err) => logger.error({ err }, "Cannot accept a connection"));
-    this.#server.on("drop", () => logger.warn({ limit: MAX_CONNECTIONS }, "Refused a connection: there are too many"));
-    this.#accept = (socket) => {
+    this.#accept = (reader) => {
+      if (this.#readers.size > MAX_CONNECTIONS) {
+        logger.warn({ limit: MAX_CONNECTIONS }, "Refused a connection: there are too many");
+        reader.socket.destroy();
+        return;
+      }
       const fetchSessions = new FetchSessions(sessionRoom);
-      const connection = new Connection(socket, { ...options, onRequest, fetchSessions });
+      const connection = new Connection(reader, { ...options, onRequest, fetchSessions });
       const served = connection.serve().finally(() => {
         fetchSessions.close();
         this.#connections.delete(connection);
       });
       this.#connections.set(connection, served);
     };
-    this.#sockets.forEach(this.#accept);
+    this.#readers.forEach(this.#accept);
 
     const stopChecks = repeat(broker.clock, STALL_CHECK_MS, async () => {
       for (const connection of this.#connections.keys()) connection.closeIfStalled(broker.memory.freeBytes === 0);
@@ -84,6 +90,6 @@ export class KafkaListener {
   }
 
   #destroySockets(): void {
-    for (const socket of this.#sockets) socket.destroy();
+    for (const { socket } of this.#readers) socket.destroy();
   }
 }

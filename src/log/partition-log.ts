@@ -1,3 +1,4 @@
+import type { Allocate } from "../base/buffer-pool.ts";
 import type { Clock } from "../base/clock.ts";
 import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
@@ -121,8 +122,9 @@ export class PartitionLog {
   }
 
   /** Whole batches from the one that holds `offset`, which is below the end. None, if a trim has taken that one. */
-  async read(offset: number, maxBytes: number): Promise<Entry[]> {
-    const entries = readTail(this.#tail, offset, maxBytes) ?? (await this.#readStored(offset, maxBytes));
+  async read(offset: number, maxBytes: number, allocate: Allocate = Buffer.allocUnsafe): Promise<Entry[]> {
+    const entries =
+      readTail(this.#tail, offset, maxBytes, allocate) ?? (await this.#readStored(offset, maxBytes, allocate));
     if (entries.at(-1)?.endOffset === this.endOffset) this.follow();
     return entries;
   }
@@ -175,8 +177,8 @@ export class PartitionLog {
     });
   }
 
-  #readStored(offset: number, maxBytes: number): Promise<Entry[]> {
-    const reading = this.#log.read(offset, maxBytes);
+  #readStored(offset: number, maxBytes: number, allocate: Allocate): Promise<Entry[]> {
+    const reading = this.#log.read(offset, maxBytes, allocate);
     this.#reads.add(reading);
     return reading.finally(() => this.#reads.delete(reading));
   }
