@@ -69,9 +69,11 @@ export class TransactionalAppends {
         partition.expectAgain(header);
       return { outcome };
     }
+    const state = partition.log?.producers.get(producerId);
+    // A marker that came meanwhile is most likely of the transaction before. Only asking again can tell.
+    if ((state?.lastMarker?.offset ?? -1) >= found.endOffset) return this.#verifyAndQueue(partition, batch);
     // With an epoch for each transaction, even a producer that the partition does not know starts at 0.
-    if (addsPartition && !partition.log?.producers.has(producerId))
-      partition.expectAgain({ ...header, baseSequence: 0 });
+    if (addsPartition && !state) partition.expectAgain({ ...header, baseSequence: 0 });
     return { outcome: partition.append({ bytes, header, verifiedAtOffset: found.endOffset }) };
   }
 }

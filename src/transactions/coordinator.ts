@@ -49,7 +49,9 @@ export class TransactionCoordinator implements TransactionMembership {
   /** Keeps every shard loaded from now on, as a loaded shard ends its transactions without any client asking. */
   start(): void {
     const { clock } = this.#context;
-    const load = async (): Promise<void> => void (await this.#shards.all());
+    const load = async (): Promise<void> => {
+      await this.#shards.all();
+    };
     this.#stoppers.push(
       clock.after(0, () => void load()),
       repeat(clock, RELOAD_INTERVAL_MS, load),

@@ -9,8 +9,5 @@ export const MAX_TIMEOUT_MS = 15 * 60_000;
 export const MAX_TRANSACTION_PARTITIONS = 20_000;
 export const MAX_TRANSACTION_GROUPS = 100;
 
-export const MAX_PATTERN_LENGTH = 1000;
-export const MAX_PATTERN_INSTRUCTIONS = 5000;
-
 /** The last epoch that a producer is given. The one above, the largest int16, is kept for its last markers. */
 export const LAST_EPOCH = 2 ** 15 - 2;

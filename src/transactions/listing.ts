@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { MAX_PATTERN_INSTRUCTIONS, MAX_PATTERN_LENGTH } from "./limits.ts";
+import { compilePattern } from "../base/pattern.ts";
 import { STATES, type Transaction } from "./transaction.ts";
 
 /** Kafka has two more states, which no transaction here is ever in. */
@@ -34,8 +34,8 @@ export async function listTransactions(
   filter: TransactionFilter,
   nowMs: number,
 ): Promise<Listing> {
-  const matches = await matcherOf(filter.idPattern);
-  if (!matches) return listingRefused("INVALID_REGULAR_EXPRESSION");
+  const matches = filter.idPattern === "" ? () => true : compilePattern(filter.idPattern);
+  if (typeof matches === "string") return listingRefused("INVALID_REGULAR_EXPRESSION");
   const states = new Set(filter.states);
   const producerIds = new Set(filter.producerIds);
   const passes = ([id, { state, producerId, startedAtMs }]: Listed): boolean =>
@@ -53,17 +53,4 @@ export async function listTransactions(
     sliceStartMs = performance.now();
   }
   return { error: "NONE", unknownStates: [...states].filter((state) => !KNOWN_STATES.has(state)), transactions };
-}
-
-async function matcherOf(pattern: string): Promise<((id: string) => boolean) | undefined> {
-  if (pattern === "") return () => true;
-  if (pattern.length > MAX_PATTERN_LENGTH) return undefined;
-  const { RE2JS, RE2JSException } = await import("re2js");
-  try {
-    const compiled = RE2JS.compile(pattern);
-    return compiled.programSize() <= MAX_PATTERN_INSTRUCTIONS ? (id) => compiled.matches(id) : undefined;
-  } catch (error) {
-    if (error instanceof RE2JSException) return undefined;
-    throw error;
-  }
 }

@@ -98,7 +98,7 @@ export class Shard {
       const waiting = queue.splice(0);
       try {
         const replies = await this.#execute(id, waiting);
-        this.#drive(id, typeof replies === "string" ? RETRY_MS : 0);
+        this.#drive(id, typeof replies === "string" || replies.includes("COORDINATOR_NOT_AVAILABLE") ? RETRY_MS : 0);
         for (const [at, { answer }] of waiting.entries())
           answer(typeof replies === "string" ? replies : (replies[at] as Reply));
       } catch (error) {
