@@ -2,9 +2,10 @@
 import { Command } from "commander";
 import { scratchFolder } from "../test/support/scratch.ts";
 import { broker } from "./broker/command.ts";
+import { journal } from "./journal.ts";
 
 /** The first runs when no name is given. */
-const BENCHMARKS = [broker];
+const BENCHMARKS = [broker, journal];
 
 // An interrupted run leaves nothing behind: exiting ends the servers, and all their data is in this folder.
 const scratch = scratchFolder();
