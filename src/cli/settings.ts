@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import { homedir } from "node:os";
 import * as z from "zod/mini";
 import { MIB } from "../base/units.ts";
+import { CONSUMER_SESSION_TIMEOUT_MS, MAX_SESSION_TIMEOUT_MS, MIN_SESSION_TIMEOUT_MS } from "../groups/limits.ts";
 import { isWildcard } from "./hosts.ts";
 
 interface About {
@@ -132,6 +133,12 @@ export const settingsSchema = z.object({
     initialRebalanceDelayMs: setting(z._default(wholeNumber(0, MAX_INT32), 500), {
       meaning: "How long an empty group waits for more members before it assigns partitions",
     }),
+    consumerSessionTimeoutMs: setting(
+      z._default(wholeNumber(MIN_SESSION_TIMEOUT_MS, MAX_SESSION_TIMEOUT_MS), CONSUMER_SESSION_TIMEOUT_MS),
+      {
+        meaning: "How long a silent member with `group.protocol=consumer` keeps its partitions",
+      },
+    ),
   }),
 });
 

@@ -49,6 +49,7 @@ export async function startBroker(settings: Settings, logger: Logger): Promise<R
       defaultPartitions: topics.defaultPartitions,
       retentionCheckMs: topics.retentionCheckMs,
       initialRebalanceDelayMs: groups.initialRebalanceDelayMs,
+      consumerSessionTimeoutMs: groups.consumerSessionTimeoutMs,
     };
     broker = await Broker.open({ store, clock, logger, settings: brokerSettings, onFailure });
   } catch (error) {

@@ -22,4 +22,5 @@ export interface GroupContext {
   readonly catalog: Catalog;
   /** How long the first rebalance of an empty group waits for more members (KIP-134). */
   readonly initialRebalanceDelayMs: number;
+  readonly consumerSessionTimeoutMs?: number | undefined;
 }

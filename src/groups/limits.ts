@@ -20,10 +20,8 @@ export const MAX_MEMBER_ID_PREFIX_BYTES = 255;
 /** The member id, instance id and rack id of a member of a consumer group (KIP-848), each. */
 export const MAX_CONSUMER_ID_BYTES = 1024;
 export const MAX_SUBSCRIBED_TOPICS = 100_000;
-export const MAX_PATTERN_BYTES = 4 * KIB;
-/** A match takes time in step with the compiled size, which counted repetitions multiply. */
-export const MAX_PATTERN_INSTRUCTIONS = 10_000;
 
+/** Unless the deployment sets another. A member has no say in it. */
 export const CONSUMER_SESSION_TIMEOUT_MS = 45_000;
 /** A member learns of a rebalance only from a heartbeat's reply, so these set how long one takes. */
 export const STABLE_HEARTBEAT_MS = 2000;

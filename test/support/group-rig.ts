@@ -6,7 +6,7 @@ import { recordingLogger } from "./recording-logger.ts";
 export const OUTSIDER = { memberId: "", generation: -1 };
 
 /** A coordinator on a manual clock, and the requests of group "g" with defaults filled in. */
-export function groupRig() {
+export function groupRig(settings = {}) {
   const [clock, store, logger] = [new ManualClock(), new MemoryTables(), recordingLogger()];
   const known = [
     { id: "id-1", name: "orders", partitionCount: 4 },
@@ -17,7 +17,7 @@ export function groupRig() {
     byName: (name) => known.find((topic) => topic.name === name),
     byId: (id) => known.find((topic) => topic.id === id),
   };
-  const start = () => new GroupCoordinator({ store, clock, logger, topics, initialRebalanceDelayMs: 0 });
+  const start = () => new GroupCoordinator({ store, clock, logger, topics, initialRebalanceDelayMs: 0, ...settings });
   const commitRequest = (
     { memberId, generation, memberEpoch },
     offset,

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { compilePattern } from "../../base/pattern.ts";
 import { type Refusal, refuse } from "../../base/refusal.ts";
 import type { GroupError } from "../decision.ts";
 import { MAX_GROUP_BYTES, MAX_GROUP_MEMBERS, MAX_MEMBER_BYTES } from "../limits.ts";
@@ -6,7 +7,6 @@ import { isAssignorName } from "./assignors.ts";
 import type { ConsumerGroup } from "./consumer-group.ts";
 import { AWAY_EPOCH, bytesOf, JOIN_EPOCH, type Member, type Profile } from "./member.ts";
 import { keysOf } from "./partitions.ts";
-import { compilePattern } from "./patterns.ts";
 import type { HeartbeatRequest } from "./request.ts";
 
 /** The member whose place a heartbeat speaks for, or `undefined` for a newcomer. */

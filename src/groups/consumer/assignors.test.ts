@@ -83,7 +83,7 @@ test("uniform gives a newcomer some of each topic", () => {
   const [, second] = ASSIGNORS.uniform(
     [new Set(partitionsOf(topics)), new Set()].map((previous) => ({ topics, previous })),
   );
-  expect([...second].sort()).toEqual(["t0/2", "t0/3", "t1/2", "t1/3"]);
+  expect(second).toEqual(new Set(["t0/2", "t0/3", "t1/2", "t1/3"]));
 });
 
 test("range cuts like topics alike, into even consecutive ranges", () => {

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { assert } from "../../base/assert.ts";
 import type { Clock } from "../../base/clock.ts";
+import { compilePattern } from "../../base/pattern.ts";
 import type { KnownTopic, TopicLookup } from "../context.ts";
 import type { Subscription } from "./member.ts";
-import { compilePattern } from "./patterns.ts";
 
 const MAX_AGE_MS = 500;
 const CACHED_PATTERNS = 1024;

@@ -63,6 +63,10 @@ export class ConsumerGroup {
     return this.#memberBytes;
   }
 
+  get ownedCount(): number {
+    return this.#owned.size;
+  }
+
   get nextSlot(): number {
     return this.#nextSlot;
   }
@@ -128,7 +132,10 @@ export class ConsumerGroup {
   }
 
   renewSession(memberId: string): void {
-    this.timers.set({ kind: "session", memberId }, CONSUMER_SESSION_TIMEOUT_MS);
+    this.timers.set(
+      { kind: "session", memberId },
+      this.context.consumerSessionTimeoutMs ?? CONSUMER_SESSION_TIMEOUT_MS,
+    );
   }
 
   #uncount({ slot, profile, assigned, revoking }: Member): void {

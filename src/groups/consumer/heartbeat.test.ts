@@ -78,6 +78,15 @@ describe("reconciliation", () => {
     expect(await memberIds(rig)).toEqual([]);
   });
 
+  test("the deployment can shorten the session", async () => {
+    const rig = groupRig({ consumerSessionTimeoutMs: 8000 });
+    await rig.join("a");
+    await rig.clock.advance(7999);
+    expect(await memberIds(rig)).toEqual(["a"]);
+    await rig.clock.advance(1);
+    expect(await memberIds(rig)).toEqual([]);
+  });
+
   test("a pattern matches whole names, and follows topics that are created, grown and deleted", async () => {
     const rig = groupRig();
     let member = await rig.join("a", { topicNames: null, pattern: "order|log-\\d+" });

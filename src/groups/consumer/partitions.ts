@@ -1,3 +1,5 @@
+import { remembered } from "./remembered.ts";
+
 /** A topic id and a partition number, as one value for sets and maps. */
 export type PartitionKey = `${string}/${number}`;
 
@@ -23,9 +25,7 @@ export function byTopic(keys: Iterable<PartitionKey>): { topicId: string; partit
   const topics = new Map<string, number[]>();
   for (const key of keys) {
     const { topicId, partition } = splitKey(key);
-    const partitions = topics.get(topicId) ?? [];
-    partitions.push(partition);
-    topics.set(topicId, partitions);
+    remembered(topics, topicId, () => []).push(partition);
   }
   return [...topics].map(([topicId, partitions]) => ({ topicId, partitions: partitions.sort((a, b) => a - b) }));
 }

@@ -151,12 +151,13 @@ test("no partition ever has two readers, and the group settles on a full, balanc
         }
         await rig.clock.advance(10_000);
       }
+      checkReaders();
       if (running.length > 0) expect(await rig.listed()).toEqual(["consumer Stable"]);
       const wanted = rig.known.filter(({ name }) => running.some((client) => client.reads(name)));
       const all = wanted.flatMap(({ id, partitionCount }) =>
         Array.from({ length: partitionCount }, (_, n) => `${id}/${n}`),
       );
-      expect(running.flatMap(({ owned }) => owned).sort()).toEqual(all.sort());
+      expect(new Set(running.flatMap(({ owned }) => owned))).toEqual(new Set(all));
       for (const { id, name } of wanted) {
         const audience = running.filter((client) => client.reads(name));
         const lightest = Math.min(...audience.map(({ owned }) => owned.length));

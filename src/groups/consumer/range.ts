@@ -10,6 +10,7 @@ export function assignRanges(subscribers: readonly Subscriber[]): Set<PartitionK
   for (const [{ id, partitionCount }, audience] of audiences(shares)) {
     let next = 0;
     for (const [index, { partitions }] of audience.entries()) {
+      if (next === partitionCount) break;
       const end = next + Math.ceil((partitionCount - next) / (audience.length - index));
       while (next < end) partitions.add(partitionKey(id, next++));
     }

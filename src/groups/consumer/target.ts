@@ -7,9 +7,11 @@ import { ASSIGNORS, electAssignor } from "./assignors.ts";
 import type { ConsumerGroup } from "./consumer-group.ts";
 import type { Member, Profile } from "./member.ts";
 import { samePartitions } from "./partitions.ts";
+import { remembered } from "./remembered.ts";
 
 // A large group is assigned at most once in this time, so that a thousand joins do not cost a thousand assignments.
 const LARGE_GROUP_MEMBERS = 100;
+const LARGE_GROUP_PARTITIONS = 2000;
 const LARGE_GROUP_ASSIGNMENT_INTERVAL_MS = 1000;
 
 export interface Plan {
@@ -30,7 +32,7 @@ export function planTargets(group: ConsumerGroup, member: Member, before: Profil
   if (!isBehind && group.checkedRevision === catalog.revision()) return { header, retargeted: [] };
 
   const isTooSoon = Math.abs(clock.nowMs() - group.assignedAtMs) < LARGE_GROUP_ASSIGNMENT_INTERVAL_MS;
-  if (isTooSoon && group.members.size >= LARGE_GROUP_MEMBERS) {
+  if (isTooSoon && (group.members.size >= LARGE_GROUP_MEMBERS || group.ownedCount >= LARGE_GROUP_PARTITIONS)) {
     return { header: isResubscribed ? { ...header, epoch: header.epoch + 1 } : header, retargeted: [] };
   }
 
@@ -38,8 +40,14 @@ export function planTargets(group: ConsumerGroup, member: Member, before: Profil
   const revision = isBehind ? catalog.refresh() : catalog.revision();
   const others = [...group.members.values()].filter(({ slot }) => slot !== member.slot);
   const members = [...others, member].sort((a, b) => a.slot - b.slot);
-  const subscribers = members.map(({ profile, target }) => ({ topics: catalog.topicsOf(profile), previous: target }));
-  const topicsHash = hashOf(new Set(subscribers.flatMap(({ topics }) => topics)));
+  const subscriptions = new Map<string, KnownTopic[]>();
+  const subscribers = members.map(({ profile, target }) => ({
+    topics: remembered(subscriptions, JSON.stringify([profile.pattern, profile.topicNames]), () =>
+      catalog.topicsOf(profile),
+    ),
+    previous: target,
+  }));
+  const topicsHash = hashOf(new Set([...subscriptions.values()].flat()));
   const epoch = isResubscribed || topicsHash !== header.topicsHash ? header.epoch + 1 : header.epoch;
   if (epoch === header.assignmentEpoch) return { header, retargeted: [], revision };
 

@@ -6,6 +6,7 @@
 import { present } from "../../base/assert.ts";
 import type { KnownTopic } from "../context.ts";
 import { type PartitionKey, partitionKey, splitKey } from "./partitions.ts";
+import { remembered } from "./remembered.ts";
 import { audiences, type Subscriber } from "./subscriber.ts";
 
 class Share {
@@ -18,9 +19,7 @@ class Share {
   }
 
   take(topic: KnownTopic, key: PartitionKey): void {
-    const keys = this.held.get(topic) ?? [];
-    keys.push(key);
-    this.held.set(topic, keys);
+    remembered(this.held, topic, () => []).push(key);
     this.load++;
   }
 
@@ -39,9 +38,10 @@ type Audiences = ReadonlyMap<KnownTopic, readonly Share[]>;
 
 export function assignUniformly(subscribers: readonly Subscriber[]): Set<PartitionKey>[] {
   const kept = new Set<PartitionKey>();
+  const indexes = new Map<readonly KnownTopic[], Map<string, KnownTopic>>();
   const shares = subscribers.map(({ topics, previous }) => {
     const share = new Share(topics);
-    const byId = new Map(topics.map((topic) => [topic.id, topic]));
+    const byId = remembered(indexes, topics, () => new Map(topics.map((topic) => [topic.id, topic])));
     for (const key of previous) {
       const topic = byId.get(splitKey(key).topicId);
       if (!topic) continue;

@@ -24,6 +24,7 @@ const unframed = (parts) => Buffer.concat(parts).subarray(4);
 function setUp(level) {
   const [clock, store] = [new ManualClock(), new MemoryTables()];
   const topics = {
+    all: () => [ORDERS],
     byName: (name) => (name === ORDERS.name ? ORDERS : undefined),
     byId: (id) => (id === ORDERS.id ? ORDERS : undefined),
   };
@@ -181,4 +182,34 @@ test.each([
   await join({}, metadata);
   const { topics } = await call("OffsetDelete", { topics: [{ name: "orders", partitions: [{ partitionIndex: 0 }] }] });
   expect(topics).toEqual([{ name: "orders", partitions: [{ partitionIndex: 0, errorCode }] }]);
+});
+
+test("a KIP-848 member is named by the server only at version 0, and is described", async () => {
+  const joining = { rebalanceTimeoutMs: 1000, subscribedTopicNames: ["orders"], topicPartitions: [] };
+  expect((await setUp(1).call("ConsumerGroupHeartbeat", joining)).errorCode).toBe(ErrorCode.INVALID_REQUEST);
+  const { call } = setUp(0);
+  const { memberId, memberEpoch, assignment } = await call("ConsumerGroupHeartbeat", joining);
+  expect(assignment.topicPartitions).toEqual([{ topicId: ORDERS.id, partitions: [0, 1] }]);
+  expect(await call("ConsumerGroupHeartbeat", { memberId, memberEpoch })).toMatchObject({
+    errorCode: 0,
+    assignment: null,
+  });
+  expect((await call("ConsumerGroupDescribe", { groupIds: ["g", "missing"] })).groups).toMatchObject([
+    { groupState: "Stable", members: [{ memberId, assignment: { topicPartitions: [{ topicName: "orders" }] } }] },
+    { errorCode: ErrorCode.GROUP_ID_NOT_FOUND },
+  ]);
+});
+
+test.each([
+  [8, ErrorCode.UNSUPPORTED_VERSION],
+  [9, ErrorCode.STALE_MEMBER_EPOCH],
+])("a KIP-848 member's stale commit at version %i is refused", async (level, errorCode) => {
+  const { call, commit } = setUp(level);
+  await call("ConsumerGroupHeartbeat", {
+    memberId: "a",
+    rebalanceTimeoutMs: 1000,
+    subscribedTopicRegex: ".*",
+    topicPartitions: [],
+  });
+  expect(await commit(ORDERS, { memberId: "a", generationIdOrMemberEpoch: 1 })).toBe(errorCode);
 });
