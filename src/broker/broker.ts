@@ -26,6 +26,7 @@ export interface BrokerSettings {
   readonly defaultPartitions: number;
   readonly retentionCheckMs: number;
   readonly initialRebalanceDelayMs: number;
+  readonly consumerSessionTimeoutMs?: number;
 }
 
 export interface BrokerOptions {
@@ -74,7 +75,7 @@ export class Broker {
   }
 
   private constructor({ store, clock, logger, settings }: BrokerOptions, clusterId: string) {
-    const { memoryBudgetBytes, initialRebalanceDelayMs } = settings;
+    const { memoryBudgetBytes, initialRebalanceDelayMs, consumerSessionTimeoutMs } = settings;
     const tails = new TailCache(memoryBudgetBytes * TAIL_SHARE);
     this.#store = store;
     this.clusterId = clusterId;
@@ -85,7 +86,14 @@ export class Broker {
       const names = { label: `${topic.name}-${index}`, logName: logNameOf(topic.id, index) };
       return new Partition({ ...names, store, clock, logger, tails, config: () => topic.config });
     });
-    this.groups = new GroupCoordinator({ store, clock, logger, topics: this.topics, initialRebalanceDelayMs });
+    this.groups = new GroupCoordinator({
+      store,
+      clock,
+      logger,
+      topics: this.topics,
+      initialRebalanceDelayMs,
+      consumerSessionTimeoutMs,
+    });
     this.admin = new TopicAdmin(this.topics, logger, (topicId) => this.groups.forgetTopic(topicId));
     this.producerIds = new ProducerIds(store.table("cluster"), clock);
     const peers = localPeers(this.topics, this.groups, clock);
