@@ -8,7 +8,7 @@ import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
 
 /** However much a client asks for, a reply holds about this much at most. */
-const MAX_REPLY_BYTES = 8 * MIB;
+export const MAX_REPLY_BYTES = 8 * MIB;
 /** When memory is short, replies shrink, down to this. A socket's own buffer takes such a reply whole. */
 const MIN_REPLY_BYTES = 128 * KIB;
 
@@ -26,7 +26,7 @@ interface Fetched {
   readonly endOffset: number;
   readonly stableOffset: number;
   /** For a reader of committed records: the transactions in `batches` to skip. */
-  readonly aborted: readonly AbortedTransaction[];
+  readonly aborted: readonly AbortedTransaction[] | null;
   readonly batches: readonly Buffer[];
   /** Whether the log holds more that this fetch has not been given. */
   readonly hasMore: boolean;
@@ -93,7 +93,9 @@ export class FetchReply {
     const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
     this.#leftBytes -= sizeBytes;
     // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
-    if (sizeBytes > limitBytes && this.sizeBytes > 0) return this.#fetched(log, offset);
+    if (sizeBytes > limitBytes && this.sizeBytes > 0) {
+      return { ...this.#fetched(log, offset), aborted: limitBytes > 0 ? null : [] };
+    }
     this.sizeBytes += sizeBytes;
     const nextOffset = entries.at(-1)?.endOffset ?? offset;
     return this.#fetched(

@@ -14,6 +14,9 @@ export type AdminRefusal =
       | "TOPIC_ALREADY_EXISTS"
       | "UNKNOWN_TOPIC_OR_PARTITION"
       | "INVALID_PARTITIONS"
+      | "INVALID_REPLICATION_FACTOR"
+      | "INVALID_REPLICA_ASSIGNMENT"
+      | "INVALID_REQUEST"
       | "POLICY_VIOLATION"
       | "KAFKA_STORAGE_ERROR"
       | "REQUEST_TIMED_OUT"
@@ -23,6 +26,8 @@ export interface NewTopic {
   readonly name: string;
   readonly partitionCount: number;
   readonly configs: readonly ConfigEdit[];
+  /** What is wrong with the replicas asked for. Kafka tells it only if the name and the configs are good. */
+  readonly replicaFault?: AdminRefusal;
 }
 
 type Done = { readonly kind: "done" };
@@ -42,7 +47,7 @@ export class TopicAdmin {
   }
 
   create(
-    { name, partitionCount, configs }: NewTopic,
+    { name, partitionCount, configs, replicaFault }: NewTopic,
     validateOnly = false,
   ): Promise<{ kind: "created"; id: string; overrides: Overrides } | AdminRefusal> {
     return this.#change(async () => {
@@ -50,6 +55,7 @@ export class TopicAdmin {
       if (refusal) return refusal;
       const overrides = editConfig(new Map(), configs);
       if ("kind" in overrides) return overrides;
+      if (replicaFault) return replicaFault;
       if (partitionCount < 1) return refuse("INVALID_PARTITIONS", "A topic needs at least one partition.");
       const tooMany = this.#checkRoom(0, partitionCount);
       if (tooMany) return tooMany;
@@ -84,9 +90,11 @@ export class TopicAdmin {
     edits: readonly ConfigEdit[],
     { replace, validateOnly }: { replace: boolean; validateOnly: boolean },
   ): Promise<Done | AdminRefusal> {
-    return this.#changeTopic(name, async (topic) => {
-      const overrides = editConfig(replace ? new Map() : topic.overrides, edits);
+    return this.#change(async () => {
+      const topic = this.#topics.byName(name);
+      const overrides = checkTopicName(name) ?? editConfig(topic && !replace ? topic.overrides : new Map(), edits);
       if ("kind" in overrides) return overrides;
+      if (!topic) return unknownTopic(name);
       if (!validateOnly) await this.#topics.put(name, { ...topic.record, configs: Object.fromEntries(overrides) });
       return DONE;
     });

@@ -54,7 +54,7 @@ export class FetchSession {
           topic,
           index,
           offset: fetchOffset,
-          leaderEpoch: currentLeaderEpoch,
+          leaderEpoch: Math.max(currentLeaderEpoch, -1),
           maxBytes: partitionMaxBytes,
           toldEndOffset,
           toldStartOffset,
@@ -110,7 +110,12 @@ export class FetchSessions {
     this.#drop(sessionId);
     session.update(request.topics, request.forgottenTopicsData);
     session.nextEpoch = (sessionEpoch % MAX_INT32) + 1;
-    if (session.partitions.size === 0 || this.#keep(session, sessionId)) return session;
+    if (session.partitions.size === 0) {
+      // Forgetting every partition closes the session, and what the request names is then read without one.
+      session.update(request.topics, []);
+      return session;
+    }
+    if (this.#keep(session, sessionId)) return session;
     return refuse("FETCH_SESSION_ID_NOT_FOUND", "The session has outgrown the room for it.");
   }
 

@@ -2,7 +2,7 @@ import type { Clock } from "../base/clock.ts";
 import { KIB } from "../base/units.ts";
 
 /** Kafka's connections.max.idle.ms. Clients expect it, and reconnect. */
-const MAX_IDLE_MS = 10 * 60_000;
+export const MAX_IDLE_MS = 10 * 60_000;
 const GRACE_MS = 2000;
 /** While receiving, each piece of this size earns the grace again. */
 const PIECE_BYTES = 256 * KIB;

@@ -42,7 +42,7 @@ export const metadata = handler(Metadata, async (request, { broker, advertised, 
     brokers: [{ nodeId: broker.nodeId, ...advertised }],
     clusterId: broker.clusterId,
     controllerId: broker.nodeId,
-    topics: topics.map((topic) => ({ ...topic, topicAuthorizedOperations })),
+    topics: topics.map((topic) => (topic.name === null ? topic : { ...topic, topicAuthorizedOperations })),
     clusterAuthorizedOperations: request.includeClusterAuthorizedOperations ? CLUSTER_OPERATIONS : undefined,
   };
 });

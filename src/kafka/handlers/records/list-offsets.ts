@@ -2,7 +2,7 @@ import { listOffset, type OffsetQuery } from "../../../broker/offsets.ts";
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { ListOffsets } from "../../../protocol/messages/list-offsets.ts";
 import { handler } from "../../handler.ts";
-import { repeatedKeys } from "../outcome.ts";
+import { distinctBy, repeatedKeys } from "../outcome.ts";
 import { byPartition } from "./by-partition.ts";
 import { isolationOf } from "./isolation-level.ts";
 
@@ -23,7 +23,9 @@ export const listOffsets = handler(ListOffsets, async (request, { broker, versio
   const repeated = repeatedKeys(keys, (key) => key);
 
   const topics = await byPartition(
-    request.topics,
+    request.topics.map(({ name, partitions }) => {
+      return { name, partitions: distinctBy(partitions, ({ partitionIndex }) => String(partitionIndex)) };
+    }),
     async ({ name }, { partitionIndex, currentLeaderEpoch, timestamp }) => {
       if (repeated.has(`${partitionIndex} ${name}`)) return { partitionIndex, errorCode: ErrorCode.INVALID_REQUEST };
       const { query, since } = SPECIAL.get(timestamp) ?? {

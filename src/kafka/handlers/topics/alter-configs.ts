@@ -1,5 +1,6 @@
 import { refuse } from "../../../base/refusal.ts";
 import type { Broker } from "../../../broker/broker.ts";
+import { CONFIG_KEYS } from "../../../broker/config-keys.ts";
 import type { ConfigEdit } from "../../../broker/topic-config.ts";
 import { AlterConfigs } from "../../../protocol/messages/alter-configs.ts";
 import { IncrementalAlterConfigs } from "../../../protocol/messages/incremental-alter-configs.ts";
@@ -43,7 +44,7 @@ async function alter(
   return { responses };
 }
 
-function editsOf({ resourceType, configs }: Resource): ConfigEdit[] | AnyRefusal {
+function editsOf({ resourceType, resourceName, configs }: Resource): ConfigEdit[] | AnyRefusal {
   if (resourceType !== RESOURCE.topic) {
     return refuse(
       "INVALID_REQUEST",
@@ -56,7 +57,9 @@ function editsOf({ resourceType, configs }: Resource): ConfigEdit[] | AnyRefusal
     const operation = OPERATIONS[configOperation];
     if (!operation) return refuse("INVALID_REQUEST", `The config operation ${configOperation} is unknown.`);
     if (value === null && operation !== "delete") return refuse("INVALID_REQUEST", `The value of ${name} is null.`);
+    // Scripts delete configs that Kafka has since dropped. What is not set is deleted already.
+    if (operation === "delete" && !CONFIG_KEYS.has(name)) continue;
     edits.push({ name, operation, value });
   }
-  return edits;
+  return resourceName === "" ? refuse("INVALID_REQUEST", "Name a topic: there are no defaults to alter.") : edits;
 }

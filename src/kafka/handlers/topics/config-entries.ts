@@ -5,6 +5,8 @@ import type { Overrides } from "../../../broker/topic-config.ts";
 export const RESOURCE = { topic: 2, broker: 4 } as const;
 const SOURCE = { topic: 1, brokerFile: 4, default: 5 } as const;
 const TYPE: Record<ConfigType, number> = { boolean: 1, string: 2, int: 3, long: 5, double: 6, list: 7 };
+/** Kafka gives these broker configs no default, and so does not list them as a source. */
+const UNSET_SYNONYMS = new Set(["log.flush.interval.ms", "log.retention.ms", "log.roll.jitter.ms", "log.roll.ms"]);
 
 export interface ConfigEntry {
   readonly name: string;
@@ -30,7 +32,9 @@ export function topicConfigEntries(overrides: Overrides): ConfigEntry[] {
       configType: TYPE[key.type],
       synonyms: [
         ...(isDefault ? [] : [{ name, value, source: SOURCE.topic }]),
-        ...(key.synonym ? [{ name: key.synonym, value: key.default, source: SOURCE.default }] : []),
+        ...(key.synonym && !UNSET_SYNONYMS.has(key.synonym)
+          ? [{ name: key.synonym, value: key.default, source: SOURCE.default }]
+          : []),
       ],
     };
   });

@@ -1,8 +1,9 @@
 import { refuse } from "../../../base/refusal.ts";
+import type { AdminRefusal } from "../../../broker/topic-admin.ts";
 import { CreateTopics } from "../../../protocol/messages/create-topics.ts";
-import { type RequestOf, ZERO_UUID } from "../../../protocol/schema.ts";
+import type { RequestOf } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
-import { type AnyRefusal, distinctBy, errorOf, repeatedKeys } from "../outcome.ts";
+import { distinctBy, errorOf, repeatedKeys } from "../outcome.ts";
 import { topicConfigEntries } from "./config-entries.ts";
 import { checkAssignments } from "./replicas.ts";
 
@@ -16,16 +17,16 @@ export const createTopics = handler(CreateTopics, async (request, { broker }) =>
     const partitionCount =
       assignments.length || (numPartitions === -1 ? broker.settings.defaultPartitions : numPartitions);
     const configs = wanted.configs.map((config) => ({ ...config, operation: "set" as const }));
+    const replicaFault = checkReplicas(wanted, broker.nodeId);
     const outcome = repeated.has(name)
       ? refuse("INVALID_REQUEST", "Duplicate topic name.")
-      : (checkReplicas(wanted, broker.nodeId) ??
-        (await broker.admin.create({ name, partitionCount, configs }, request.validateOnly)));
+      : await broker.admin.create({ name, partitionCount, configs, replicaFault }, request.validateOnly);
     topics.push(
       outcome.kind === "refused"
         ? { name, ...errorOf(outcome) }
         : {
             name,
-            topicId: request.validateOnly ? ZERO_UUID : outcome.id,
+            topicId: outcome.id,
             errorMessage: null,
             numPartitions: partitionCount,
             replicationFactor: 1,
@@ -40,7 +41,7 @@ export const createTopics = handler(CreateTopics, async (request, { broker }) =>
 function checkReplicas(
   { numPartitions, replicationFactor, assignments }: Wanted,
   nodeId: number,
-): AnyRefusal | undefined {
+): AdminRefusal | undefined {
   if (assignments.length === 0) {
     if (replicationFactor > 0 || replicationFactor === -1) return undefined;
     return refuse("INVALID_REPLICATION_FACTOR", "The replication factor must be above 0, or -1 for the default.");

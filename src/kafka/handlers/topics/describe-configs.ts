@@ -8,7 +8,8 @@ import { type AnyRefusal, distinctBy, errorOf } from "../outcome.ts";
 import { brokerConfigEntries, type ConfigEntry, RESOURCE, topicConfigEntries } from "./config-entries.ts";
 
 export const describeConfigs = handler(DescribeConfigs, async ({ resources, includeSynonyms }, { broker }) => ({
-  results: distinctBy(resources, ({ resourceType, resourceName }) => `${resourceType} ${resourceName}`).map(
+  // Repeats are answered once, or a small request could ask for a huge reply.
+  results: distinctBy(resources, (resource) => JSON.stringify(resource)).map(
     ({ resourceType, resourceName, configurationKeys }) => {
       const entries = entriesOf(broker, resourceType, resourceName);
       if ("kind" in entries) return { resourceType, resourceName, ...errorOf(entries) };
