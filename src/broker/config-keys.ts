@@ -7,6 +7,8 @@ export interface ConfigKey {
   readonly min?: number;
   readonly max?: number;
   readonly choices?: readonly string[];
+  /** What the whole value must match, and that in words. */
+  readonly form?: { readonly pattern: RegExp; readonly description: string };
   /** The broker config that gives Kafka its default. */
   readonly synonym?: string;
   /** Set when the config is accepted and has no effect here: why. */
@@ -21,6 +23,7 @@ const AS_SENT = "Batches are stored as the producer compressed them";
 const DURABILITY = "`KORVET_DURABILITY` decides when writes are synced";
 const ONE_REPLICA = "Replication is the store's job";
 const NO_TIER = "There is no remote tier";
+const REPLICAS = { pattern: /^(\*|(\d+:\d+)?(,(\d+:\d+)?)*)$/, description: "* or a list of PARTITION:BROKER" };
 const OWN_FILES = "The store lays out its own files";
 
 // biome-ignore format: one line for each config
@@ -34,9 +37,9 @@ export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entrie
   "file.delete.delay.ms": { type: "long", default: "60000", min: 0, synonym: "log.segment.delete.delay.ms", inert: OWN_FILES },
   "flush.messages": { type: "long", default: MAX_LONG, min: 1, synonym: "log.flush.interval.messages", inert: DURABILITY },
   "flush.ms": { type: "long", default: MAX_LONG, min: 0, synonym: "log.flush.interval.ms", inert: DURABILITY },
-  "follower.replication.throttled.replicas": { type: "list", default: "", inert: ONE_REPLICA },
+  "follower.replication.throttled.replicas": { type: "list", default: "", form: REPLICAS, inert: ONE_REPLICA },
   "index.interval.bytes": { type: "int", default: "4096", min: 0, synonym: "log.index.interval.bytes", inert: OWN_FILES },
-  "leader.replication.throttled.replicas": { type: "list", default: "", inert: ONE_REPLICA },
+  "leader.replication.throttled.replicas": { type: "list", default: "", form: REPLICAS, inert: ONE_REPLICA },
   "local.retention.bytes": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.bytes", inert: NO_TIER },
   "local.retention.ms": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.ms", inert: NO_TIER },
   "max.compaction.lag.ms": { type: "long", default: MAX_LONG, min: 1, synonym: "log.cleaner.max.compaction.lag.ms" },

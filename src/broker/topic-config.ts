@@ -91,7 +91,7 @@ function editList(list: string, operation: "append" | "subtract", value: string)
 }
 
 function problemWith(key: ConfigKey, text: string): string | undefined {
-  const { type, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, choices, refused } = key;
+  const { type, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, choices, form, refused } = key;
   if (text.length > MAX_VALUE_LENGTH) return `it is longer than ${MAX_VALUE_LENGTH} characters`;
   if (type === "boolean" && !/^(true|false)$/i.test(text)) return "it must be true or false";
   if (type === "double" && (text === "" || Number.isNaN(Number(text)))) return "it must be a number";
@@ -104,6 +104,7 @@ function problemWith(key: ConfigKey, text: string): string | undefined {
   if (Number(text) > max) return `it must be at most ${max}`;
   const values = type === "list" ? itemsOf(text) : [spell(key, text)];
   if (choices && values.some((value) => !choices.includes(value))) return `it must be one of: ${choices.join(", ")}`;
+  if (form && !form.pattern.test(values.join(","))) return `it must be ${form.description}`;
   return refused && values.includes(refused.value) ? refused.reason : undefined;
 }
 

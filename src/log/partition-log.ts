@@ -4,7 +4,7 @@ import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
 import { decodeMarker } from "../records/marker.ts";
 import type { Rewrite } from "../store/rewrite.ts";
-import type { Entry, SegmentLog } from "../store/segments.ts";
+import type { AppendOptions, Entry, SegmentLog } from "../store/segments.ts";
 import type { AbortedTransaction } from "./aborted.ts";
 import { type CleanOptions, clean } from "./compaction/cleaner.ts";
 import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
@@ -100,14 +100,18 @@ export class PartitionLog {
   }
 
   /** Decides, persists, applies. */
-  append(batches: readonly CheckedBatch[], owed: ReadonlyMap<number, BatchHeader>): Promise<CommitPlan> {
+  append(
+    batches: readonly CheckedBatch[],
+    owed: ReadonlyMap<number, BatchHeader>,
+    options: AppendOptions,
+  ): Promise<CommitPlan> {
     return this.#writes.run(async () => {
       const { clock, config, tails } = this.#environment;
       const nowMs = clock.nowMs();
       const plan = planCommit(batches, this, this.#state.producers, owed, config().usesLogAppendTime ? nowMs : -1);
       if (plan.entries.length === 0) return plan;
       if (this.#isDueToRoll(plan.entries.reduce((sum, { bytes }) => sum + bytes.length, 0))) await this.#roll();
-      await this.#log.append(plan.entries);
+      await this.#log.append(plan.entries, options);
 
       for (const { header, marker } of plan.written) this.#state.apply(header, marker, nowMs);
       this.endOffset = this.#log.endOffset;

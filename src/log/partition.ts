@@ -1,6 +1,7 @@
 import type { Logger } from "../base/logger.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import type { BatchHeader } from "../records/header.ts";
+import { MAX_RESERVE_ENTRIES } from "../store/segments.ts";
 import type { Store } from "../store/store.ts";
 import { StoreError } from "../store/store-error.ts";
 import type { Appended, CheckedBatch } from "./group-commit.ts";
@@ -121,17 +122,22 @@ export class Partition {
     return this.#queue.splice(0, firstLeft < 0 ? this.#queue.length : Math.max(firstLeft, 1));
   }
 
-  async #commit(group: readonly QueuedBatch[]): Promise<void> {
+  async #commit(group: readonly QueuedBatch[], useReserve = false): Promise<void> {
     const stableBefore = this.#log?.stableOffset;
-    const plan = await this.use((log) => log.append(group, this.#owed));
+    const plan = await this.use((log) => log.append(group, this.#owed, { useReserve }));
     if ("kind" in plan) {
-      for (const { header, settle } of group) {
+      // A full store still takes markers, or an open transaction would hold up readers of committed records for good.
+      const isFull = this.#lastFailure === "full" && !useReserve;
+      const markers = isFull ? group.filter(({ marker }) => marker) : [];
+      for (const { header, marker, settle } of group) {
+        if (isFull && marker) continue;
         this.expectAgain(header);
         settle(plan);
       }
+      while (markers.length > 0) await this.#commit(markers.splice(0, MAX_RESERVE_ENTRIES), true);
       return;
     }
-    this.#lastFailure = undefined;
+    if (!useReserve) this.#lastFailure = undefined;
     let addedBytes = 0;
     for (const { header } of plan.written) {
       this.#owed.delete(header.producerId);

@@ -1,8 +1,8 @@
 import { MIB } from "../base/units.ts";
 import { BatchError } from "./batch-error.ts";
 
-const MAX_BATCH_MIB = 64;
-const MAX_REQUEST_MIB = 256;
+export const MAX_BATCH_MIB = 64;
+export const MAX_REQUEST_MIB = 256;
 
 /** Bounds the decompression that one Produce request can cause. Bytes are paid for first, so failures count too. */
 export class InflateAllowance {

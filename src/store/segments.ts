@@ -17,13 +17,19 @@ export interface SealedSegment {
   readonly summary: string;
 }
 
+export interface AppendOptions {
+  readonly useReserve?: boolean;
+}
+
+export const MAX_RESERVE_ENTRIES = 1000;
+
 /**
  * A sequence of entries: sealed segments, oldest first, then the open one.
  *
  * A claim freezes the open segment, so that its end is final. The new owner reads what it needs and calls `roll`; only
  * then may it append. The owner runs one of `append`, `roll` and `trim` at a time, while reads may overlap anything.
  * The properties change only as a write resolves, and a write that has resolved is durable, as is all that a claim
- * finds. Only `append` is refused when the store is full.
+ * finds. Only appends are refused when the store is full.
  */
 export interface SegmentLog extends Owned {
   /** The lowest offset that may be read. It can lie inside an entry. */
@@ -38,8 +44,10 @@ export interface SegmentLog extends Owned {
   /**
    * Adds entries that continue from `endOffset` without a gap. After an `unknown` failure or a crash, the next claim
    * finds some of the first entries, each whole, or none. The store keeps no view of the bytes once the call is over.
+   * With `useReserve` a full store takes them too, as it does a table's commit; they must be small, and at most
+   * `MAX_RESERVE_ENTRIES`.
    */
-  append(entries: readonly Entry[]): Promise<void>;
+  append(entries: readonly Entry[], options?: AppendOptions): Promise<void>;
 
   /**
    * Returns entries in order, from the one that holds `offset`, where `openOffset` or the first sealed segment's base

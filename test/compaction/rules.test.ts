@@ -4,6 +4,7 @@ import { Latch } from "../../src/base/latch.ts";
 import { startUpkeep } from "../../src/broker/upkeep.ts";
 import { KeyMap, MAX_KEYS } from "../../src/log/compaction/key-map.ts";
 import { ManualClock } from "../support/manual-clock.ts";
+import { checked } from "../support/partitions.ts";
 import { recordingLogger } from "../support/recording-logger.ts";
 import { RETENTION_MS, Rig } from "./rig.ts";
 
@@ -149,6 +150,24 @@ test.for([
   rig.expectNoStrayFiles();
   Object.assign(rig.disk, { freeBytes: Infinity, fault: () => undefined });
   expect(await afterClean(rig)).toEqual([1]);
+});
+
+test("a full disk refuses records and takes the marker that arrives with them", async () => {
+  const rig = await Rig.start();
+  await rig.write(["a"], { producerId: 1 });
+  await rig.restart();
+  rig.disk.freeBytes = 0;
+  const [refusal] = await Promise.all([rig.partition.append(checked(["late"])), rig.end(1, "commit")]);
+  expect(refusal).toMatchObject({ error: "KAFKA_STORAGE_ERROR" });
+  expect(rig.log.stableOffset).toBe(2);
+});
+
+test("the tail cache gives up records that compaction has removed", async () => {
+  const rig = await sealedWith([["a"], ["a"]]);
+  await rig.write(["b"]);
+  expect(await afterClean(rig)).toEqual([1, 2]);
+  for (const key of ["c", "d", "e", "f", "g", "h", "i", "j"]) await rig.write([key]);
+  expect(await rig.offsets()).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
 });
 
 test("the largest key map fits in 16 MiB, and a full one still updates its keys", () => {

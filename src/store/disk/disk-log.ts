@@ -4,7 +4,7 @@ import type { Allocate } from "../../base/buffer-pool.ts";
 import { partitionPoint } from "../../base/search.ts";
 import { Serial } from "../../base/serial.ts";
 import { type Rewrite, replaceRun } from "../rewrite.ts";
-import type { Entry, SegmentLog } from "../segments.ts";
+import type { AppendOptions, Entry, SegmentLog } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import type { KeyValues } from "./key-values.ts";
 import {
@@ -106,11 +106,11 @@ export class DiskLog implements SegmentLog {
     await this.#staging.run(async () => {});
   }
 
-  append(entries: readonly Entry[]): Promise<void> {
+  append(entries: readonly Entry[], { useReserve = false }: AppendOptions = {}): Promise<void> {
     return this.#write(() => {
       assert(!this.#isFrozen, "a roll follows the claim");
       assert(entries[0]?.baseOffset === this.endOffset, "entries continue the log");
-      return this.#open.append(entries);
+      return this.#open.append(entries, useReserve);
     });
   }
 
@@ -128,7 +128,7 @@ export class DiskLog implements SegmentLog {
     } catch (error) {
       if (offset < this.#firstOffset) return [];
       this.#checkOwner();
-      if (path !== this.#pathOf(this.#sealedAt(offset))) return this.read(offset, maxBytes);
+      if (path !== this.#pathOf(this.#sealedAt(offset))) return this.read(offset, maxBytes, allocate);
       throw storeErrorOf(`read ${path}`, error);
     }
   }

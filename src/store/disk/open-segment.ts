@@ -59,11 +59,11 @@ export class OpenSegment {
     });
   }
 
-  async append(entries: readonly Entry[]): Promise<void> {
+  async append(entries: readonly Entry[], useReserve: boolean): Promise<void> {
     const { volume, journal, durability, maxJournaledBytes } = this.#context;
     const position = this.sizeBytes;
     const addedBytes = entries.reduce((sum, { bytes }) => sum + FRAME_HEADER_BYTES + bytes.length, 0);
-    volume.checkRoomFor(addedBytes);
+    if (!useReserve) volume.checkRoomFor(addedBytes);
     const chunks = encodeFrames(entries, position, this.#durableBytes);
     const isStrict = durability === "strict";
 

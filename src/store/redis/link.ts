@@ -102,11 +102,11 @@ export class Link {
     throw new StoreError(failure, gone.message);
   }
 
-  /** Sends an append of `bytes`, if Redis can keep it and has the room. */
-  async append<Reply>(command: Command, bytes: number): Promise<Reply> {
+  /** Sends an append of `bytes`, if Redis can keep it and has the room, or the append may use the reserve. */
+  async append<Reply>(command: Command, bytes: number, useReserve = false): Promise<Reply> {
     const { session } = this;
     if (this.#risk !== undefined) throw new StoreError("unavailable", this.#risk);
-    while (!this.#headroom.hasRoom) {
+    while (!useReserve && !this.#headroom.hasRoom) {
       await this.#measure();
       if (this.#headroom.isFull) throw new StoreError("full", FULL);
     }

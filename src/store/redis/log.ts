@@ -1,7 +1,7 @@
 import { assert } from "../../base/assert.ts";
 import { partitionPoint } from "../../base/search.ts";
 import { type Rewrite, replaceRun } from "../rewrite.ts";
-import type { Entry, SealedSegment, SegmentLog } from "../segments.ts";
+import type { AppendOptions, Entry, SealedSegment, SegmentLog } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import { addToBlocks, readLimit } from "./blocks.ts";
 import { replyOf } from "./connection.ts";
@@ -56,7 +56,7 @@ export class RedisLog implements SegmentLog {
     return this.#ownership.confirm();
   }
 
-  async append(entries: readonly Entry[]): Promise<void> {
+  async append(entries: readonly Entry[], { useReserve = false }: AppendOptions = {}): Promise<void> {
     assert(!this.#isFrozen, "a claimed log is rolled before it takes appends");
     if (entries.length === 0) return;
     let { endOffset } = this;
@@ -66,9 +66,11 @@ export class RedisLog implements SegmentLog {
       endOffset = entry.endOffset;
       bytes += entry.bytes.length;
     }
-    const command = ["XADD", this.#keyOf(this.#open), "NOMKSTREAM", `${endOffset}-0`, ...fieldsOf(entries)];
+    const key = this.#keyOf(this.#open);
+    const add = useReserve ? scripts.appendWhenFull([key], []) : ["XADD", key, "NOMKSTREAM"];
+    const command = [...add, `${endOffset}-0`, ...fieldsOf(entries)];
     const id = await this.#ownership.write(() =>
-      this.#link.append<string | null>(command, bytes).catch((error: unknown) => {
+      this.#link.append<string | null>(command, bytes, useReserve).catch((error: unknown) => {
         if (replyOf(error)?.includes("equal or smaller")) return "fenced";
         throw error;
       }),

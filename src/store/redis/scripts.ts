@@ -21,6 +21,7 @@ export const scripts = {
   createLog: script("create-log"),
   claimLog: script("claim-log"),
   measure: script("measure"),
+  appendWhenFull: script("append-when-full"),
   roll: script("roll"),
   trim: script("trim"),
   stage: script("stage"),

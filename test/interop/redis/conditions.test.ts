@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { MAX_RESERVE_ENTRIES } from "../../../src/store/segments.ts";
 import { recordingLogger } from "../../support/recording-logger.ts";
 import { entry, expectEntries, failureOf, owned, readAll, writableLog } from "../../support/store-contract/bench.ts";
 import { BUILDS, redisFor, storeOn, untilHealthy, untilProblem } from "./fixtures.ts";
@@ -35,6 +36,20 @@ describe.each(BUILDS)("on %s", (build) => {
     await log.trim(endOffset);
     await untilHealthy(restarted);
     expect(await append()).toBe("none");
+  });
+
+  test("a Redis past maxmemory takes an append that may use the reserve, from the owner alone", async () => {
+    const redis = await redisFor(build);
+    const store = await storeOn(redis);
+    const log = await writableLog(store);
+    await redis.cli("CONFIG", "SET", "maxmemory", "1");
+    await untilProblem(store, /maxmemory/);
+    const entries = Array.from({ length: MAX_RESERVE_ENTRIES }, (_, offset) => entry(offset));
+    entries[0].bytes.fill(0xff);
+    expect(await failureOf(log.append(entries))).toBe("full");
+    await log.append(entries, { useReserve: true });
+    expectEntries(await readAll(await owned(store.claimLog("log"))), entries);
+    expect(await failureOf(log.append([entry(entries.length)], { useReserve: true }))).toBe("fenced");
   });
 
   test("an append that Redis itself refuses for memory is full, and leaves the handle good", async () => {
