@@ -20,10 +20,10 @@ export function describe(group: ConsumerGroup): ConsumerGroupDescription {
       const topic = group.context.topics.byId(assignment.topicId);
       return topic ? [{ ...assignment, topicName: topic.name }] : [];
     });
-  const members = [...group.members.values()].map(({ profile, epoch, assigned, target }) => ({
+  const members = [...group.members.values()].map(({ profile, epoch, assigned, revoking, target }) => ({
     ...profile,
     epoch,
-    assigned: named(assigned.keys()),
+    assigned: named([...assigned.keys(), ...revoking.keys()]),
     target: named(target),
   }));
   const { epoch, assignmentEpoch } = group.header;

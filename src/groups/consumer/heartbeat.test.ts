@@ -134,6 +134,19 @@ describe("static members", () => {
     expect(await memberIds(rig)).toEqual(["b"]);
   });
 
+  test("ranges go by instance id, and then by member id, whoever joined first", async () => {
+    const rig = groupRig();
+    for (const [id, instanceId] of [
+      ["b", null],
+      ["a", null],
+      ["x", "pod-1"],
+      ["y", "pod-0"],
+    ])
+      await rig.join(id, { instanceId, assignor: "range" });
+    const targets = (await rig.describe()).members.map(({ id, target }) => `${id}${target[0].partitions}`);
+    expect(targets).toEqual(["b3", "a2", "x1", "y0"]);
+  });
+
   test("one that stays away expires, and an operator can remove one sooner", async () => {
     const rig = groupRig();
     await rig.beat(await rig.join("a", STATIC), { ...STATIC, memberEpoch: -2 });
@@ -206,7 +219,7 @@ describe("offsets and administration", () => {
     expect(await rig.describe()).toMatchObject({
       state: "Reconciling",
       assignor: "range",
-      members: [{ epoch: 7, assigned: orders(0) }],
+      members: [{ epoch: 7, assigned: orders(0, 1) }],
     });
     expect(await rig.commit({ memberId: "a", memberEpoch: 5 }, 1, { partitions: [0, 1] })).toBe("NONE");
     await rig.end("commit");

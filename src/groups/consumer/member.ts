@@ -28,7 +28,7 @@ export interface Profile extends Subscription {
 export type Grants = ReadonlyMap<PartitionKey, number>;
 
 export interface Member {
-  /** Its place in the store and in the order of assignment. A static member's successor takes it over. */
+  /** Its place in the store. A static member's successor takes it over. */
   readonly slot: number;
   readonly profile: Profile;
   readonly epoch: number;

@@ -39,7 +39,7 @@ export function planTargets(group: ConsumerGroup, member: Member, before: Profil
   // A topic made just before its consumer started is there for the first assignment.
   const revision = isBehind ? catalog.refresh() : catalog.revision();
   const others = [...group.members.values()].filter(({ slot }) => slot !== member.slot);
-  const members = [...others, member].sort((a, b) => a.slot - b.slot);
+  const members = [...others, member].sort((a, b) => (rankOf(a) < rankOf(b) ? -1 : 1));
   const subscriptions = new Map<string, KnownTopic[]>();
   const subscribers = members.map(({ profile, target }) => ({
     topics: remembered(subscriptions, JSON.stringify([profile.pattern, profile.topicNames]), () =>
@@ -57,6 +57,11 @@ export function planTargets(group: ConsumerGroup, member: Member, before: Profil
     return samePartitions(target, each.target) ? [] : [{ ...each, target }];
   });
   return { header: { ...header, epoch, assignmentEpoch: epoch, topicsHash }, retargeted, revision };
+}
+
+/** Static members come first, by instance id, so that their ranges do not depend on who started when. */
+function rankOf({ profile: { instanceId, id } }: Member): string {
+  return instanceId === null ? `1${id}` : `0${instanceId}`;
 }
 
 function wishesOf(profile: Profile | undefined): unknown[] {
