@@ -24,12 +24,13 @@ const DURABILITY = "`KORVET_DURABILITY` decides when writes are synced";
 const ONE_REPLICA = "Replication is the store's job";
 const NO_TIER = "There is no remote tier";
 const REPLICAS = { pattern: /^(\*|(\d+:\d+)?(,(\d+:\d+)?)*)$/, description: "* or a list of PARTITION:BROKER" };
+const GZIP_LEVEL = { pattern: /^(-1|[1-9])$/, description: "from 1 to 9, or -1" };
 const OWN_FILES = "The store lays out its own files";
 
 // biome-ignore format: one line for each config
 export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
   "cleanup.policy": { type: "list", default: "delete", choices: ["compact", "delete"], synonym: "log.cleanup.policy" },
-  "compression.gzip.level": { type: "int", default: "-1", min: -1, max: 9, synonym: "compression.gzip.level", inert: AS_SENT },
+  "compression.gzip.level": { type: "int", default: "-1", min: -1, max: 9, form: GZIP_LEVEL, synonym: "compression.gzip.level", inert: AS_SENT },
   "compression.lz4.level": { type: "int", default: "9", min: 1, max: 17, synonym: "compression.lz4.level", inert: AS_SENT },
   "compression.type": { type: "string", default: "producer", choices: ["uncompressed", "zstd", "lz4", "snappy", "gzip", "producer"], synonym: "compression.type", inert: AS_SENT },
   "compression.zstd.level": { type: "int", default: "3", min: -131_072, max: 22, synonym: "compression.zstd.level", inert: AS_SENT },
