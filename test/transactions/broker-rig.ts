@@ -5,18 +5,12 @@ import { InflateAllowance } from "../../src/records/check.ts";
 import type { BatchOptions } from "../../src/records/encode.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
 import type { Outcome, Producer } from "../../src/transactions/transaction.ts";
+import { SETTINGS } from "../support/embedded-broker.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { recordingLogger } from "../support/recording-logger.ts";
 import type { SimulatedDisk } from "../support/simulated-disk.ts";
 
 export const transactionalId = "id";
-const SETTINGS = {
-  memoryBudgetBytes: 2 ** 24,
-  autoCreateTopics: false,
-  defaultPartitions: 1,
-  retentionCheckMs: 3_600_000,
-  initialRebalanceDelayMs: 0,
-};
 
 /** A whole broker in this process, on a simulated disk, with the topic `t` of two partitions. */
 export async function openBroker(disk: SimulatedDisk, nowMs?: number) {

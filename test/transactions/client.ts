@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { vi } from "vitest";
 import { Connection } from "../../src/client/connection.ts";
-import { ErrorCode } from "../../src/protocol/error-codes.ts";
+import { errorNameOf } from "../../src/protocol/error-codes.ts";
 import { AddOffsetsToTxn } from "../../src/protocol/messages/add-offsets-to-txn.ts";
 import { AddPartitionsToTxn } from "../../src/protocol/messages/add-partitions-to-txn.ts";
 import { CreateTopics } from "../../src/protocol/messages/create-topics.ts";
@@ -22,11 +22,10 @@ export interface Producer {
   producerEpoch: number;
 }
 
-export const nameOf = (code: number) => Object.keys(ErrorCode).find((name) => ErrorCode[name] === code);
 export const eventually = <T>(check: () => Promise<T>) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
 export const bumped = (producer: Producer, by = 1) => ({ ...producer, producerEpoch: producer.producerEpoch + by });
 
-export function batchOf(value: string, options: BatchOptions) {
+function batchOf(value: string, options: BatchOptions) {
   return encodeBatch([{ timestampMs: Date.now(), value: Buffer.from(value) }], { baseSequence: 0, ...options });
 }
 
@@ -60,7 +59,7 @@ export class Client {
   async init({ timeoutMs = 60_000, producer = {}, version = 5 } = {}) {
     const request = { transactionalId: this.transactionalId, transactionTimeoutMs: timeoutMs, ...producer };
     const { errorCode, producerId, producerEpoch } = await this.connection.send(InitProducerId, request, version);
-    return (errorCode ? nameOf(errorCode) : { producerId, producerEpoch }) as Producer;
+    return (errorCode ? errorNameOf(errorCode) : { producerId, producerEpoch }) as Producer;
   }
 
   async addPartitions(producer: Producer, partitions: number[], version = 3) {
@@ -73,12 +72,12 @@ export class Client {
     const [{ resultsByPartition }] = (await this.connection.send(AddPartitionsToTxn, request, version))
       .resultsByTopicV3AndBelow;
     const codes = new Map(resultsByPartition.map((result) => [result.partitionIndex, result.partitionErrorCode]));
-    return partitions.map((index) => nameOf(codes.get(index)));
+    return partitions.map((index) => errorNameOf(codes.get(index)));
   }
 
   async addOffsets(producer: Producer, version = 4) {
     const request = { transactionalId: this.transactionalId, groupId: this.groupId, ...producer };
-    return nameOf((await this.connection.send(AddOffsetsToTxn, request, version)).errorCode);
+    return errorNameOf((await this.connection.send(AddOffsetsToTxn, request, version)).errorCode);
   }
 
   /** Gives the record's offset, or the error. */
@@ -95,13 +94,15 @@ export class Client {
     const request = { transactionalId: this.transactionalId, acks: -1, timeoutMs: 10_000, topicData };
     const [{ errorCode, baseOffset }] = (await this.connection.send(Produce, request, version)).responses[0]
       .partitionResponses;
-    return errorCode ? nameOf(errorCode) : baseOffset;
+    return errorCode ? errorNameOf(errorCode) : baseOffset;
   }
 
   async commitOffset(producer: Producer, committedOffset: number, { version = 5, partitionIndex = 0, ...member } = {}) {
     const topics = [{ name: this.topic, partitions: [{ partitionIndex, committedOffset }] }];
     const request = { transactionalId: this.transactionalId, groupId: this.groupId, ...producer, ...member, topics };
-    return nameOf((await this.connection.send(TxnOffsetCommit, request, version)).topics[0].partitions[0].errorCode);
+    return errorNameOf(
+      (await this.connection.send(TxnOffsetCommit, request, version)).topics[0].partitions[0].errorCode,
+    );
   }
 
   /** Gives the next producer from version 5 on, else the error. Kafka replies ahead of the markers, so this waits. */
@@ -109,7 +110,7 @@ export class Client {
     const request = { transactionalId: this.transactionalId, ...producer, committed: outcome === "commit" };
     const { errorCode, producerId, producerEpoch } = await this.connection.send(EndTxn, request, version);
     await this.settled();
-    return (errorCode || version < 5 ? nameOf(errorCode) : { producerId, producerEpoch }) as Producer;
+    return (errorCode || version < 5 ? errorNameOf(errorCode) : { producerId, producerEpoch }) as Producer;
   }
 
   async describe() {
@@ -127,7 +128,7 @@ export class Client {
   async committed({ requireStable = true } = {}) {
     const request = { groupId: this.groupId, topics: [{ name: this.topic, partitionIndexes: [0] }], requireStable };
     const [{ errorCode, committedOffset }] = (await this.connection.send(OffsetFetch, request, 7)).topics[0].partitions;
-    return errorCode ? nameOf(errorCode) : committedOffset;
+    return errorCode ? errorNameOf(errorCode) : committedOffset;
   }
 
   async ends(partitionIndex = 0) {
@@ -135,7 +136,7 @@ export class Client {
       const topics = [{ name: this.topic, partitions: [{ partitionIndex, timestamp: -1 }] }];
       const reply = await this.connection.send(ListOffsets, { replicaId: -1, isolationLevel, topics }, 7);
       const [{ errorCode, offset }] = reply.topics[0].partitions;
-      if (errorCode) throw new Error(nameOf(errorCode));
+      if (errorCode) throw new Error(errorNameOf(errorCode));
       return offset;
     };
     return { stable: await latest(1), end: await latest(0) };

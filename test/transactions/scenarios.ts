@@ -1,11 +1,12 @@
 // What Korvet and Apache Kafka both do. The interop suite runs this on each, and on Redis.
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { errorNameOf } from "../../src/protocol/error-codes.ts";
 import { ApiVersions } from "../../src/protocol/messages/api-versions.ts";
 import { DeleteTopics } from "../../src/protocol/messages/delete-topics.ts";
 import { DescribeProducers } from "../../src/protocol/messages/describe-producers.ts";
 import { ListTransactions } from "../../src/protocol/messages/list-transactions.ts";
 import { encodeMarker } from "../../src/records/marker.ts";
-import { bumped, Client, eventually, nameOf, type Producer } from "./client.ts";
+import { bumped, Client, eventually, type Producer } from "./client.ts";
 
 export function transactionScenarios(port: () => number) {
   let client: Client;
@@ -273,7 +274,7 @@ export function transactionScenarios(port: () => number) {
       for (const timeoutMs of [0, 15 * 60_000 + 1])
         expect(await other.init({ timeoutMs })).toBe("INVALID_TRANSACTION_TIMEOUT");
       expect(await other.init({ producer: { producerId: 5 } })).toBe("INVALID_REQUEST");
-      expect(nameOf((await other.describe()).errorCode)).toBe("TRANSACTIONAL_ID_NOT_FOUND");
+      expect(errorNameOf((await other.describe()).errorCode)).toBe("TRANSACTIONAL_ID_NOT_FOUND");
       other.transactionalId = "";
       expect(await other.init()).toBe("INVALID_REQUEST");
       expect(await other.end(producer, "abort")).toBe("INVALID_REQUEST");
@@ -320,8 +321,8 @@ export function transactionScenarios(port: () => number) {
       const [ended] = (await describeProducers()).activeProducers;
       expect(ended).toMatchObject({ ...bumped(producer), lastSequence: -1, currentTxnStartOffset: -1 });
       expect(ended.coordinatorEpoch).toBeGreaterThanOrEqual(0);
-      expect(nameOf((await describeProducers(client.topic, 2)).errorCode)).toBe("UNKNOWN_TOPIC_OR_PARTITION");
-      expect(nameOf((await describeProducers("no good")).errorCode)).toBe("INVALID_TOPIC_EXCEPTION");
+      expect(errorNameOf((await describeProducers(client.topic, 2)).errorCode)).toBe("UNKNOWN_TOPIC_OR_PARTITION");
+      expect(errorNameOf((await describeProducers("no good")).errorCode)).toBe("INVALID_TOPIC_EXCEPTION");
     });
 
     test("the transactions that pass a filter", async () => {
@@ -342,7 +343,7 @@ export function transactionScenarios(port: () => number) {
         unknownStateFilters: ["Busy"],
         transactionStates: [],
       });
-      expect(nameOf((await send({ transactionalIdPattern: "(" })).errorCode)).toBe("INVALID_REGULAR_EXPRESSION");
+      expect(errorNameOf((await send({ transactionalIdPattern: "(" })).errorCode)).toBe("INVALID_REGULAR_EXPRESSION");
     });
   });
 }

@@ -8,6 +8,8 @@ import { currentKafka, kafkaWith, rangeOf, within } from "./kafka-releases.ts";
 
 /** Versions below these are not served. All other APIs start at 0. */
 const MIN_VERSIONS = { Fetch: 4, ListOffsets: 1, OffsetCommit: 2, OffsetFetch: 1 };
+/** Versions above these pass only between Kafka's brokers. All other APIs go as far as Kafka's. */
+const MAX_VERSIONS = { AddPartitionsToTxn: 3 };
 
 // Both sides are brought to one form: a version's fields, in order. A default that is the type's own is left out.
 
@@ -60,7 +62,9 @@ function expectAsInKafka(message: Message) {
   const isUnstable = currentKafka.definitionOf(`${declaration.name}Request`)?.latestVersionUnstable;
   expect("key" in declaration ? declaration.key : undefined).toBe(current.apiKey);
   expect(declaration.minVersion).toBe(MIN_VERSIONS[declaration.name] ?? 0);
-  expect(declaration.maxVersion).toBe(rangeOf(current.validVersions)[1] - (isUnstable ? 1 : 0));
+  expect(declaration.maxVersion).toBe(
+    MAX_VERSIONS[declaration.name] ?? rangeOf(current.validVersions)[1] - (isUnstable ? 1 : 0),
+  );
   for (const version of message.versions) {
     const definition = kafkaWith(message, version).definitionOf(message.name);
     expect(version >= (declaration.flexibleSince ?? Infinity)).toBe(within(definition.flexibleVersions, version));
