@@ -3,6 +3,8 @@ import { KIB } from "./units.ts";
 /** Gives a buffer of exactly this size, holding whatever it held before. */
 export type Allocate = (sizeBytes: number) => Buffer;
 
+export const allocateNew: Allocate = (sizeBytes) => Buffer.allocUnsafe(sizeBytes);
+
 /** Smaller buffers are left to the garbage collector. */
 export const MIN_POOLED_BYTES = 16 * KIB;
 

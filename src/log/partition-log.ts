@@ -1,4 +1,4 @@
-import type { Allocate } from "../base/buffer-pool.ts";
+import { type Allocate, allocateNew } from "../base/buffer-pool.ts";
 import type { Clock } from "../base/clock.ts";
 import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
@@ -126,7 +126,7 @@ export class PartitionLog {
   }
 
   /** Whole batches from the one that holds `offset`, which is below the end. None, if a trim has taken that one. */
-  async read(offset: number, maxBytes: number, allocate: Allocate = Buffer.allocUnsafe): Promise<Entry[]> {
+  async read(offset: number, maxBytes: number, allocate = allocateNew): Promise<Entry[]> {
     const entries =
       readTail(this.#tail, offset, maxBytes, allocate) ?? (await this.#readStored(offset, maxBytes, allocate));
     if (entries.at(-1)?.endOffset === this.endOffset) this.follow();

@@ -1,6 +1,6 @@
 import type { LRUCache } from "lru-cache";
 import { assert, present } from "../../base/assert.ts";
-import type { Allocate } from "../../base/buffer-pool.ts";
+import { type Allocate, allocateNew } from "../../base/buffer-pool.ts";
 import { partitionPoint } from "../../base/search.ts";
 import { Serial } from "../../base/serial.ts";
 import { type Rewrite, replaceRun } from "../rewrite.ts";
@@ -114,7 +114,7 @@ export class DiskLog implements SegmentLog {
     });
   }
 
-  async read(offset: number, maxBytes: number, allocate: Allocate = Buffer.allocUnsafe): Promise<Entry[]> {
+  async read(offset: number, maxBytes: number, allocate = allocateNew): Promise<Entry[]> {
     if (offset < this.#firstOffset) return [];
     const open = this.#open;
     const sealed = this.#sealedAt(offset);
