@@ -126,7 +126,7 @@ export const settingsSchema = z.object({
       meaning: "Partitions of a topic that is created without a count",
     }),
     retentionCheckMs: setting(z._default(wholeNumber(1, MAX_INT32), 30_000), {
-      meaning: "How often retention is applied",
+      meaning: "How often partitions are checked for retention and compaction",
     }),
   }),
   groups: z.object({

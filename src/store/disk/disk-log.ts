@@ -1,6 +1,6 @@
 import type { LRUCache } from "lru-cache";
 import { assert, present } from "../../base/assert.ts";
-import { type Allocate, allocateNew } from "../../base/buffer-pool.ts";
+import { allocateNew } from "../../base/buffer-pool.ts";
 import { partitionPoint } from "../../base/search.ts";
 import { Serial } from "../../base/serial.ts";
 import { type Rewrite, replaceRun } from "../rewrite.ts";

@@ -8,7 +8,7 @@ import { OpenFiles } from "./open-files.ts";
 export const RESERVE_BYTES = 64 * MIB;
 const SPACE_CHECK_BYTES = MIB;
 
-export const isOutOfSpace = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
+const isOutOfSpace = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
 
 /** The disk as all logs share it: its open files, its free space, and whether it can still be trusted. */
 export class Volume {
