@@ -13,14 +13,14 @@ export class ConnectWorker {
   readonly #properties: string;
   readonly #url: string;
 
-  static async start(bootstrap: string, folder: string, config: Record<string, string>) {
+  static async start(bootstrap: string, folder: string) {
     const worker = new ConnectWorker(join(folder, "worker.properties"), `http://127.0.0.1:${await freePort()}`);
     const id = randomUUID();
     const storage = ["config", "offset", "status"].flatMap((kind) => [
       [`${kind}.storage.topic`, `${id}-${kind}`],
       [`${kind}.storage.replication.factor`, "1"],
     ]);
-    const properties = {
+    const properties: Record<string, string> = {
       "bootstrap.servers": bootstrap,
       "group.id": id,
       listeners: worker.#url,
@@ -32,7 +32,6 @@ export class ConnectWorker {
       // Otherwise the tasks of a worker that left stand still for five minutes.
       "scheduled.rebalance.max.delay.ms": "0",
       ...Object.fromEntries(storage),
-      ...config,
     };
     const lines = Object.entries(properties).map(([name, value]) => `${name}=${value}\n`);
     writeFileSync(worker.#properties, lines.join(""));

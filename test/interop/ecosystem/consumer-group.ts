@@ -94,13 +94,14 @@ export class ConsumerGroup {
       const keysReadBy = (members: Member[]) =>
         members.flatMap(({ records }) => records.filter((each) => each.topic === topic.topic).map(({ key }) => key));
       await expect.poll(() => new Set(keysReadBy(this.#everyone)).size, SLOWLY).toBe(topic.sent.length);
-      expect([...new Set(keysReadBy(this.#everyone))].sort()).toEqual(topic.sent.map(({ key }) => key).sort());
+      expect(new Set(keysReadBy(this.#everyone))).toEqual(new Set(topic.sent.map(({ key }) => key)));
       // Only what a killed member had not yet committed may be read again.
-      const keys = keysReadBy(this.#everyone.filter(({ wasKilled }) => !wasKilled)).sort();
-      expect(keys.filter((key, index) => key === keys[index - 1])).toEqual([]);
+      const keys = keysReadBy(this.#everyone.filter(({ wasKilled }) => !wasKilled));
+      const repeats = keys.filter((key, index) => keys.indexOf(key) !== index);
+      expect(repeats, "records read twice").toEqual([]);
     }
     const histories = this.#everyone.map(({ events }) => events);
-    expect(ownershipFaults(histories)).toEqual([]);
+    expect(ownershipFaults(histories), "faults of ownership").toEqual([]);
     expect(histories.flat().filter(({ kind }) => kind === "lost")).toEqual([]);
   }
 }

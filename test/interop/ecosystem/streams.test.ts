@@ -10,7 +10,7 @@ import { crash, onBrokers, PATIENTLY } from "./brokers.ts";
 import { start } from "./programs.ts";
 import { committed, fill, flowInto } from "./records.ts";
 
-const DIGITS = [..."0123456789"];
+const DIGITS = "0123456789".split("");
 
 /** For each digit, the counts that the application wrote, in order. */
 const countsIn = (output: Message[]) =>

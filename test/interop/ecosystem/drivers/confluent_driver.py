@@ -11,12 +11,10 @@ from confluent_kafka import Consumer, KafkaException, Producer
 
 def transactor(bootstrap, topic, transactional_id):
     def send(value):
-        errors = []
         for partition in range(4):
-            producer.produce(topic, value, "key", partition, on_delivery=lambda error, _: errors.append(error))
+            producer.produce(topic, value, "key", partition)
+        # This raises a fatal error. Any other failed write makes the commit fail.
         producer.flush()
-        for error in filter(None, errors):
-            raise KafkaException(error)
 
     producer = Producer(
         {"bootstrap.servers": bootstrap, "transactional.id": transactional_id, "reconnect.backoff.max.ms": 500}
