@@ -5,7 +5,7 @@ import { run } from "../../test/support/program.ts";
 import { describeMachine } from "../machine.ts";
 import type { Fsync } from "./contenders.ts";
 import { contest, type Plan } from "./contest.ts";
-import { LATENCY_RECORDS_PER_SECOND } from "./turns.ts";
+import { LATENCY_RECORDS_PER_SECOND, SMALL_TRANSACTION_RECORDS, TRANSACTION_MS } from "./turns.ts";
 
 const QUICK = { fsync: "on", volumeMb: 50, latencySeconds: 1, warmUps: 0, turns: 1, starts: 1 };
 
@@ -30,12 +30,14 @@ async function describeMethod(plan: Plan) {
       `${plan.recordBytes} bytes, batches of up to ${plan.batchBytes} bytes, compression ${plan.codec}.`,
     `- A turn produces ${plan.volumeMb} MB (linger 5 ms) and consumes it at once, then sends ` +
       `${LATENCY_RECORDS_PER_SECOND} records/s for ${plan.latencySeconds} s (no linger), timed from when each was due.`,
+    `- One transactional producer then sends ${plan.volumeMb} MB with a commit every ${TRANSACTION_MS} ms, and commits ` +
+      `${SMALL_TRANSACTION_RECORDS} records at a time for ${plan.latencySeconds} s. A read_committed consumer counts both.`,
     `- Figures are medians (lowest to highest). Turns: ${plan.turns}, after ${plan.warmUps} to warm up. Starts: ${plan.starts}.`,
   ];
 }
 
 export const broker = new Command("broker")
-  .description("Korvet and a single Apache Kafka node, in turns, under the same client; about 5 minutes")
+  .description("Korvet and a single Apache Kafka node, in turns, under the same client; about 10 minutes")
   .addOption(new Option("--quick", "one small, cold turn with fsync on: a check, not a result").implies(QUICK))
   .addOption(new Option("--store <store>", "Korvet's store").choices(["disk", "redis"]).default("disk"))
   .addOption(new Option("--fsync <mode>", "sync before acknowledging").choices(["on", "off", "both"]).default("both"))
@@ -44,7 +46,7 @@ export const broker = new Command("broker")
   .option("--record-bytes <bytes>", "size of a record's value", atLeast(8), 1024)
   .option("--batch-bytes <bytes>", "largest batch", atLeast(512), 65_536)
   .option("--volume-mb <megabytes>", "produced and consumed in each turn", atLeast(1), 500)
-  .option("--latency-seconds <seconds>", "length of each latency run", atLeast(1), 3)
+  .option("--latency-seconds <seconds>", "length of the latency and small-transaction runs", atLeast(1), 3)
   .option("--warm-ups <count>", "turns that are not counted", atLeast(0), 2)
   .option("--turns <count>", "counted turns of each server", atLeast(1), 5)
   .option("--starts <count>", "timed starts of each server", atLeast(1), 3)

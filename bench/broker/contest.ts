@@ -1,7 +1,15 @@
 import { peakRssBytes } from "../processes.ts";
 import { type Contender, type Fsync, type Store, startKafka, startKorvet } from "./contenders.ts";
 import { type Sample, summary, table } from "./report.ts";
-import { latencyTurn, settle, startTurn, throughputTurn, type Workload } from "./turns.ts";
+import {
+  largeTransactionsTurn,
+  latencyTurn,
+  settle,
+  smallTransactionsTurn,
+  startTurn,
+  throughputTurn,
+  type Workload,
+} from "./turns.ts";
 
 // The JVM optimises a method after some 10,000 calls. Only the latency run makes requests in such numbers.
 const WARM_UP_LATENCY_SECONDS = 10;
@@ -32,6 +40,8 @@ export async function contest(fsync: Fsync, plan: Plan) {
   const underLoad = (workload: Workload) => async (contender: Contender) => ({
     ...(await throughputTurn(contender, workload)),
     ...(await latencyTurn(contender, workload)),
+    ...(await largeTransactionsTurn(contender, workload)),
+    ...(await smallTransactionsTurn(contender, workload)),
   });
 
   try {

@@ -11,9 +11,13 @@ export interface Job {
   codec: string;
   records?: number;
   perSecond?: number;
+  transactionMs?: number;
+  transactionRecords?: number;
+  seconds?: number;
 }
 
-type LoadCommand = "create" | "delete" | "produce" | "consume" | "latency" | "await";
+type LoadCommand =
+  "create" | "delete" | "produce" | "consume" | "latency" | "await" | "large-transactions" | "small-transactions";
 
 export async function startLoad(command: LoadCommand, job: Job) {
   return new Program(await goProgram("load", new URL("load/", import.meta.url)), [command, JSON.stringify(job)]);

@@ -3,6 +3,8 @@ import { ratioOfMedians, withSpread } from "../statistics.ts";
 const MEASURES = {
   produceMbPerSecond: "Produce, MB/s",
   consumeMbPerSecond: "Consume, MB/s",
+  transactionalMbPerSecond: "Produce in transactions, MB/s",
+  smallTransactionsPerSecond: "Small transactions, commits/s",
   p50Ms: "End-to-end latency p50, ms",
   p99Ms: "End-to-end latency p99, ms",
   produceCpuSecondsPerGb: "Server CPU to produce, s/GB",

@@ -8,6 +8,8 @@ import { figuresOf, type Job, load, startLoad } from "./load.ts";
 import type { Sample } from "./report.ts";
 
 export const LATENCY_RECORDS_PER_SECOND = 10_000;
+export const TRANSACTION_MS = 100;
+export const SMALL_TRANSACTION_RECORDS = 10;
 
 export interface Workload {
   partitions: number;
@@ -54,12 +56,30 @@ async function transfer(contender: Contender, direction: "produce" | "consume", 
   };
 }
 
+const recordsOf = ({ volumeMb, recordBytes }: Workload) => Math.ceil((volumeMb * 1e6) / recordBytes);
+
 export function throughputTurn(contender: Contender, workload: Workload) {
-  const records = Math.ceil((workload.volumeMb * 1e6) / workload.recordBytes);
+  const records = recordsOf(workload);
   return inNewTopic(contender, workload, async (job) => ({
     ...(await transfer(contender, "produce", { ...job, records })),
     ...(await transfer(contender, "consume", { ...job, records })),
   }));
+}
+
+export function largeTransactionsTurn(contender: Contender, workload: Workload) {
+  const plan = { records: recordsOf(workload), transactionMs: TRANSACTION_MS };
+  return inNewTopic(contender, workload, async (job) => {
+    const { records, seconds } = await load("large-transactions", { ...job, ...plan });
+    return { transactionalMbPerSecond: (records * job.recordBytes) / 1e6 / seconds };
+  });
+}
+
+export function smallTransactionsTurn(contender: Contender, workload: Workload) {
+  const plan = { seconds: workload.latencySeconds, transactionRecords: SMALL_TRANSACTION_RECORDS };
+  return inNewTopic(contender, workload, async (job) => {
+    const { records, seconds } = await load("small-transactions", { ...job, ...plan });
+    return { smallTransactionsPerSecond: records / SMALL_TRANSACTION_RECORDS / seconds };
+  });
 }
 
 export function latencyTurn(contender: Contender, workload: Workload) {

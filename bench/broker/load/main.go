@@ -22,6 +22,10 @@ type job struct {
 	BatchBytes  int32
 	Codec       string
 	PerSecond   int
+
+	TransactionMs      int
+	TransactionRecords int
+	Seconds            int
 }
 
 type figures map[string]float64
@@ -33,6 +37,9 @@ var commands = map[string]func(context.Context, job) figures{
 	"consume": consume,
 	"latency": latency,
 	"await":   awaitFirstAcknowledgement,
+
+	"large-transactions": largeTransactions,
+	"small-transactions": smallTransactions,
 }
 
 var codecs = map[string]kgo.CompressionCodec{
