@@ -13,11 +13,12 @@ import { behindProxy, wrongAdvertisedAddress } from "./scenarios/network.ts";
 import { exactBytes, startingOffsets, transformAndResume } from "./scenarios/read-write.ts";
 import { timestamps } from "./scenarios/timestamps.ts";
 import { topicChanges } from "./scenarios/topic-changes.ts";
+import { transactions } from "./scenarios/transactions.ts";
 
 type Scenario = (rig: Rig) => void;
 
 const READ_AND_WRITE = [transformAndResume, startingOffsets, exactBytes];
-const STORE_DEPENDENT = [transformAndResume, timestamps, dataLoss, behindProxy, crashes];
+const STORE_DEPENDENT = [transformAndResume, timestamps, dataLoss, transactions, behindProxy, crashes];
 const EVERYTHING = [
   ...READ_AND_WRITE,
   maxOffsetsPerTrigger,
@@ -26,6 +27,7 @@ const EVERYTHING = [
   timestamps,
   dataLoss,
   topicChanges,
+  transactions,
   legacyDriver,
   behindProxy,
   wrongAdvertisedAddress,
