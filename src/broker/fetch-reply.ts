@@ -4,6 +4,8 @@ import { KIB, MIB } from "../base/units.ts";
 import { type AbortedTransaction, abortedBetween } from "../log/aborted.ts";
 import type { Partition, StoreRefusal } from "../log/partition.ts";
 import type { PartitionLog } from "../log/partition-log.ts";
+import { readBatchHeader } from "../records/header.ts";
+import type { Entry } from "../store/segments.ts";
 import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
 
@@ -83,10 +85,8 @@ export class FetchReply {
     this.#isReserved = true;
 
     const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));
-    const endOffset = readableEnd(log, this.#isolation);
     const { aborted } = log;
-    const read = await log.read(offset, limitBytes, this.#memory.allocate);
-    const entries = read.filter(({ baseOffset }) => baseOffset < endOffset);
+    const entries = await this.#entriesFrom(log, offset, limitBytes);
     // A trim may have passed the offset meanwhile.
     if (!isInRange(log, offset)) return outOfRange(log, offset);
     const batches = entries.map(({ bytes }) => bytes);
@@ -104,6 +104,17 @@ export class FetchReply {
       batches,
       this.#isolation === "committed" ? abortedBetween(aborted, offset, nextOffset) : [],
     );
+  }
+
+  async #entriesFrom(log: PartitionLog, offset: number, maxBytes: number): Promise<Entry[]> {
+    const endOffset = readableEnd(log, this.#isolation);
+    for (let from = offset; ; ) {
+      const read = await log.read(from, maxBytes, this.#memory.allocate);
+      const entries = read.filter(({ baseOffset }) => baseOffset < endOffset);
+      from = entries.at(-1)?.endOffset ?? endOffset;
+      // Compaction can leave an empty batch at the end of a segment. Given that alone, KafkaJS never moves on.
+      if (from >= endOffset || entries.some(({ bytes }) => readBatchHeader(bytes).recordCount > 0)) return entries;
+    }
   }
 
   #fetched(log: PartitionLog, nextOffset: number, batches: Buffer[] = [], aborted: AbortedTransaction[] = []): Fetched {

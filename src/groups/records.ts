@@ -121,8 +121,10 @@ export type GroupRecord =
   | OffsetRecord
   | PendingRecord;
 
-export function encodeRecord(groupId: string, record: GroupRecord): Change {
-  return { key: `${prefixOf(record)}/${groupId}`, value: record.value && JSON.stringify(record.value) };
+/** Only the last record of a key is kept, as a request may name one partition any number of times. */
+export function encodeRecords(groupId: string, records: readonly GroupRecord[]): Change[] {
+  const latest = new Map(records.map((record) => [prefixOf(record), record.value]));
+  return [...latest].map(([prefix, value]) => ({ key: `${prefix}/${groupId}`, value: value && JSON.stringify(value) }));
 }
 
 function prefixOf(record: GroupRecord): string {

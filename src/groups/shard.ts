@@ -7,7 +7,7 @@ import type { Decision, Unavailable, Write } from "./decision.ts";
 import { expireOffsets } from "./expiry.ts";
 import { Group } from "./group.ts";
 import { EXPIRY_CHECK_MS, MAX_GROUPS_PER_SHARD } from "./limits.ts";
-import { decodeRecord, encodeRecord, type GroupRecord } from "./records.ts";
+import { decodeRecord, encodeRecords, type GroupRecord } from "./records.ts";
 import { onTimeout } from "./timeouts.ts";
 import { Timers } from "./timers.ts";
 
@@ -124,7 +124,7 @@ export class Shard {
 
   async #write(group: Group, write: Write): Promise<Unavailable | undefined> {
     try {
-      await this.#table.commit(write.records.map((record) => encodeRecord(group.id, record)));
+      await this.#table.commit(encodeRecords(group.id, write.records));
     } catch (error) {
       const failure = this.#failed(error);
       write.abandon?.(failure);

@@ -111,7 +111,8 @@ export class PartitionLog {
       const plan = planCommit(batches, this, this.#state.producers, owed, config().usesLogAppendTime ? nowMs : -1);
       if (plan.entries.length === 0) return plan;
       if (this.#isDueToRoll(plan.entries.reduce((sum, { bytes }) => sum + bytes.length, 0))) await this.#roll();
-      await this.#log.append(plan.entries, options);
+      // The coordinator notes that a marker is written, and would never write a lost one again.
+      await this.#log.append(plan.entries, { ...options, precedesCommit: plan.written.some(({ marker }) => marker) });
 
       for (const { header, marker } of plan.written) this.#state.apply(header, marker, nowMs);
       this.endOffset = this.#log.endOffset;

@@ -84,7 +84,9 @@ export class Partition {
   expectAgain(header: BatchHeader): void {
     const { producerId, producerEpoch, isControl } = header;
     const isFirst = producerId >= 0 && !isControl && this.#owed.get(producerId)?.producerEpoch !== producerEpoch;
-    if (isFirst && this.#owed.size < MAX_PRODUCERS) this.#owed.set(producerId, header);
+    if (isFirst) this.#owed.set(producerId, header);
+    const [oldest] = this.#owed.keys();
+    if (oldest !== undefined && this.#owed.size > MAX_PRODUCERS) this.#owed.delete(oldest);
   }
 
   /** Compacts the log if that is due. It ends early at `isStopped`, a close, or a change of the topic's policy. */

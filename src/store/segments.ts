@@ -19,6 +19,8 @@ export interface SealedSegment {
 
 export interface AppendOptions {
   readonly useReserve?: boolean;
+  /** For entries that a table's commit will rely on: no crash keeps that commit and loses them, whatever the durability. */
+  readonly precedesCommit?: boolean;
 }
 
 export const MAX_RESERVE_ENTRIES = 1000;

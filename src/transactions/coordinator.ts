@@ -6,7 +6,7 @@ import { type EndRequest, end } from "./end.ts";
 import { type InitRequest, initProducer } from "./init.ts";
 import { MAX_ID_BYTES, MAX_IDS_PER_SHARD, MAX_TIMEOUT_MS } from "./limits.ts";
 import { type Listing, listingRefused, listTransactions, type TransactionFilter } from "./listing.ts";
-import { add, type Enrolment, verify } from "./participants.ts";
+import { add, type Enrolment, union, verify } from "./participants.ts";
 import { Shard } from "./shard.ts";
 import type { Producer, Transaction } from "./transaction.ts";
 import { waitAtMost } from "./wait.ts";
@@ -35,6 +35,7 @@ export class TransactionCoordinator implements TransactionMembership {
   readonly #shards: Shards<Shard>;
   readonly #stoppers: (() => unknown)[] = [];
   readonly #opened = new Set<Shard>();
+  readonly #joining = new Map<string, { enrolments: Enrolment[]; reply: Promise<Producer | TransactionError> }>();
 
   constructor({ store, ...context }: TransactionContext & { readonly store: TableStore }) {
     this.#context = context;
@@ -89,7 +90,7 @@ export class TransactionCoordinator implements TransactionMembership {
     const status = check();
     if (status === "NONE") return admitted;
     if (!adds) return status;
-    const reply = await shard.run(id, (current, nowMs) => add(current, enrolment, nowMs));
+    const reply = await this.#add(shard, enrolment);
     return typeof reply === "string" ? reply : admitted;
   }
 
@@ -121,6 +122,28 @@ export class TransactionCoordinator implements TransactionMembership {
     const stopped = this.#stoppers.map(async (stop) => stop());
     await Promise.all([...this.#opened].map((shard) => shard.save()));
     await Promise.all([...stopped, this.#shards.close()]);
+  }
+
+  /** Each partition of a Produce request asks on its own. Those that wait together join in one step. */
+  #add(shard: Shard, enrolment: Enrolment): Promise<Producer | TransactionError> {
+    const { transactionalId: id, producerId, producerEpoch } = enrolment;
+    const key = `${producerId}/${producerEpoch}/${id}`;
+    const waiting = this.#joining.get(key);
+    if (waiting) {
+      waiting.enrolments.push(enrolment);
+      return waiting.reply;
+    }
+    const enrolments = [enrolment];
+    const close = (): void => {
+      if (this.#joining.get(key)?.enrolments === enrolments) this.#joining.delete(key);
+    };
+    const command: Command = (current, nowMs) => {
+      close();
+      return add(current, { ...enrolment, ...union(enrolments) }, nowMs);
+    };
+    const reply = shard.run(id, command).finally(close);
+    this.#joining.set(key, { enrolments, reply });
+    return reply;
   }
 
   async #shardOf(id: string): Promise<Shard | TransactionError> {

@@ -21,7 +21,7 @@ export function add(current: Transaction | undefined, enrolment: Enrolment, nowM
   const status = verify(current, enrolment);
   if (!current || status !== "TRANSACTION_ABORTABLE") return { reply: status === "NONE" ? reply : status };
 
-  const { partitions, groups } = union(current, enrolment);
+  const { partitions, groups } = union([current, enrolment]);
   const partitionCount = Object.values(partitions).reduce((sum, { length }) => sum + length, 0);
   if (partitionCount > MAX_TRANSACTION_PARTITIONS || groups.length > MAX_TRANSACTION_GROUPS) {
     return { reply: "POLICY_VIOLATION" };
@@ -42,14 +42,13 @@ function includes(known: Participants, { partitions, groups }: Participants): bo
   );
 }
 
-function union(known: Participants, added: Participants): Participants {
-  const partitions = { ...known.partitions };
-  for (const [topicId, indexes] of Object.entries(added.partitions)) {
-    partitions[topicId] = joined(partitions[topicId] ?? [], indexes);
+export function union(all: readonly Participants[]): Participants {
+  const indexes = new Map<string, Set<number>>();
+  for (const [topicId, added] of all.flatMap(({ partitions }) => Object.entries(partitions))) {
+    const known = indexes.get(topicId) ?? new Set();
+    for (const index of added) known.add(index);
+    indexes.set(topicId, known);
   }
-  return { partitions, groups: joined(known.groups, added.groups) };
-}
-
-function joined<T>(known: readonly T[], added: readonly T[]): T[] {
-  return known.concat([...new Set(added)].filter((item) => !known.includes(item)));
+  const partitions = Object.fromEntries([...indexes].map(([topicId, known]) => [topicId, [...known]]));
+  return { partitions, groups: [...new Set(all.flatMap(({ groups }) => groups))] };
 }

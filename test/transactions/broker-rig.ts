@@ -4,6 +4,7 @@ import { produceBatch } from "../../src/broker/produce.ts";
 import { InflateAllowance } from "../../src/records/check.ts";
 import type { BatchOptions } from "../../src/records/encode.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
+import type { Durability } from "../../src/store/store.ts";
 import type { Outcome, Producer } from "../../src/transactions/transaction.ts";
 import { SETTINGS } from "../support/embedded-broker.ts";
 import { ManualClock } from "../support/manual-clock.ts";
@@ -13,9 +14,9 @@ import type { SimulatedDisk } from "../support/simulated-disk.ts";
 export const transactionalId = "id";
 
 /** A whole broker in this process, on a simulated disk, with the topic `t` of two partitions. */
-export async function openBroker(disk: SimulatedDisk, nowMs?: number) {
+export async function openBroker(disk: SimulatedDisk, nowMs?: number, durability: Durability = "strict") {
   const clock = new ManualClock(nowMs);
-  const store = await disk.openStore();
+  const store = await disk.openStore({ durability });
   const broker = await Broker.open({
     store,
     clock,

@@ -75,3 +75,14 @@ test.each([true, false])(
     expect(unansweredCommits).toBeGreaterThan(5);
   },
 );
+
+test("under relaxed durability, power lost after transactions have ended reopens none of them", async () => {
+  for (let seed = 1; seed <= 20; seed++) {
+    const disk = new SimulatedDisk(seed * 7919);
+    const before = await openBroker(disk, undefined, "relaxed");
+    await runTransactions(before, true, { asked: 0, answered: 0 });
+    await before.pass(1000);
+    disk.losePower();
+    expect(await readCommitted(await openBroker(disk, before.clock.nowMs(), "relaxed"))).toEqual(BOTH);
+  }
+});

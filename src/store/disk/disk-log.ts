@@ -106,11 +106,11 @@ export class DiskLog implements SegmentLog {
     await this.#staging.run(async () => {});
   }
 
-  append(entries: readonly Entry[], { useReserve = false }: AppendOptions = {}): Promise<void> {
+  append(entries: readonly Entry[], options: AppendOptions = {}): Promise<void> {
     return this.#write(() => {
       assert(!this.#isFrozen, "a roll follows the claim");
       assert(entries[0]?.baseOffset === this.endOffset, "entries continue the log");
-      return this.#open.append(entries, useReserve);
+      return this.#open.append(entries, options);
     });
   }
 

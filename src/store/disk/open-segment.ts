@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/logger.ts";
 import { MIB } from "../../base/units.ts";
-import type { Entry } from "../segments.ts";
+import type { AppendOptions, Entry } from "../segments.ts";
 import type { Durability } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import type { DiskFile } from "./disk.ts";
@@ -32,7 +32,7 @@ export class OpenSegment {
   index = new SegmentIndex();
   readonly #context: WriteContext;
   #durableBytes = 0;
-  #writtenBackBytes = 0;
+  #isWritingBack = false;
 
   constructor(context: WriteContext, path: string, baseOffset: number) {
     this.#context = context;
@@ -59,19 +59,21 @@ export class OpenSegment {
     });
   }
 
-  async append(entries: readonly Entry[], useReserve: boolean): Promise<void> {
+  async append(entries: readonly Entry[], { useReserve, precedesCommit }: AppendOptions): Promise<void> {
     const { volume, journal, durability, maxJournaledBytes } = this.#context;
     const position = this.sizeBytes;
     const addedBytes = entries.reduce((sum, { bytes }) => sum + FRAME_HEADER_BYTES + bytes.length, 0);
     if (!useReserve) volume.checkRoomFor(addedBytes);
     const chunks = encodeFrames(entries, position, this.#durableBytes);
     const isStrict = durability === "strict";
+    const isJournaled = isStrict && addedBytes <= maxJournaledBytes;
+    const isDurable = isStrict || precedesCommit;
 
     await volume.files.use(this.path, async (file) => {
       await file.write(chunks, position).catch((error: unknown) => this.#undo(file, error));
-      if (isStrict && addedBytes > maxJournaledBytes) await volume.sync(file);
+      if (isDurable && !isJournaled) await volume.sync(file);
     });
-    if (isStrict && addedBytes <= maxJournaledBytes) {
+    if (isJournaled) {
       await journal.commit({ path: this.path, position, chunks }).catch((cause: unknown) => {
         throw this.#unknown(cause);
       });
@@ -82,8 +84,8 @@ export class OpenSegment {
       this.sizeBytes += FRAME_HEADER_BYTES + bytes.length;
       this.endOffset = endOffset;
     }
-    if (isStrict) this.#durableBytes = this.sizeBytes;
-    else if (this.sizeBytes - this.#writtenBackBytes >= WRITE_BACK_BYTES) this.#writeBack();
+    if (isDurable) this.#durableBytes = this.sizeBytes;
+    else if (!this.#isWritingBack && this.sizeBytes - this.#durableBytes >= WRITE_BACK_BYTES) this.#writeBack();
   }
 
   async sync(): Promise<void> {
@@ -94,12 +96,11 @@ export class OpenSegment {
   }
 
   #writeBack(): void {
-    this.#writtenBackBytes = Number.POSITIVE_INFINITY;
-    const { sizeBytes } = this;
+    this.#isWritingBack = true;
     // The volume reports a failed sync itself.
     void this.sync()
       .catch(() => {})
-      .then(() => (this.#writtenBackBytes = sizeBytes));
+      .then(() => (this.#isWritingBack = false));
   }
 
   /** Takes back a write that failed part of the way, so that its failure is definite. */

@@ -15,9 +15,9 @@ interface PartitionState {
 }
 
 /** Opening a partition begins a leader epoch, and a client that names a topic is about to need that epoch. */
-export function openPartitions(topic: Topic, indexes: readonly number[]): Promise<void> {
+export async function openPartitions(topic: Topic, indexes: readonly number[]): Promise<void> {
   const closed = indexes.filter((index) => !topic.partition(index)?.log);
-  return inBatches(closed, OPENED_AT_ONCE, async (index) => topic.partition(index)?.use(() => {}));
+  await inBatches(closed, OPENED_AT_ONCE, async (index) => topic.partition(index)?.use(() => {}));
 }
 
 /** Who leads each partition, as Metadata and DescribeTopicPartitions tell it. */

@@ -1,19 +1,18 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { ConsumerGroupDescribe } from "../../../protocol/messages/consumer-group-describe.ts";
 import { handler } from "../../handler.ts";
+import { eachGroup } from "./each-group.ts";
 import { ALL_OPERATIONS } from "./operations.ts";
 
 const CONSUMER_PROTOCOL_MEMBER = 1;
 
 export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (request, { broker }) => {
-  const groups = [];
-  for (const groupId of new Set(request.groupIds)) {
+  const groups = await eachGroup(new Set(request.groupIds), async (groupId) => {
     const group = await broker.groups.describeConsumers(groupId);
     if (group.kind === "refused") {
-      groups.push({ groupId, errorCode: ErrorCode[group.error], errorMessage: group.message });
-      continue;
+      return { groupId, errorCode: ErrorCode[group.error], errorMessage: group.message };
     }
-    groups.push({
+    return {
       groupId,
       groupState: group.state,
       groupEpoch: group.epoch,
@@ -33,7 +32,7 @@ export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (reque
         memberType: CONSUMER_PROTOCOL_MEMBER,
       })),
       authorizedOperations: request.includeAuthorizedOperations ? ALL_OPERATIONS : undefined,
-    });
-  }
+    };
+  });
   return { groups };
 });

@@ -1,11 +1,12 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { DeleteGroups } from "../../../protocol/messages/delete-groups.ts";
 import { handler } from "../../handler.ts";
+import { eachGroup } from "./each-group.ts";
 
 export const deleteGroups = handler(DeleteGroups, async (request, { broker }) => {
-  const results = [...new Set(request.groupsNames)].map(async (groupId) => ({
+  const results = await eachGroup(new Set(request.groupsNames), async (groupId) => ({
     groupId,
     errorCode: ErrorCode[await broker.groups.delete(groupId)],
   }));
-  return { results: await Promise.all(results) };
+  return { results };
 });

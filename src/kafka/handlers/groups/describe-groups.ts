@@ -1,16 +1,16 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { DescribeGroups } from "../../../protocol/messages/describe-groups.ts";
 import { handler } from "../../handler.ts";
+import { eachGroup } from "./each-group.ts";
 import { ALL_OPERATIONS } from "./operations.ts";
 
 export const describeGroups = handler(DescribeGroups, async (request, { broker, version }) => {
-  const groups = [];
-  for (const groupId of new Set(request.groups)) {
+  const groups = await eachGroup(new Set(request.groups), async (groupId) => {
     const group = await broker.groups.describe(groupId);
     const isMissing = group.error === "GROUP_ID_NOT_FOUND";
     // Before KIP-1043 a missing group is no error: it is only "Dead".
     const error = isMissing && version < 6 ? "NONE" : group.error;
-    groups.push({
+    return {
       groupId,
       errorCode: ErrorCode[error],
       errorMessage: group.message,
@@ -26,7 +26,7 @@ export const describeGroups = handler(DescribeGroups, async (request, { broker, 
         memberAssignment: assignment,
       })),
       authorizedOperations: request.includeAuthorizedOperations && error === "NONE" ? ALL_OPERATIONS : undefined,
-    });
-  }
+    };
+  });
   return { groups };
 });

@@ -2,6 +2,7 @@ import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { OffsetFetch } from "../../../protocol/messages/offset-fetch.ts";
 import type { ResponseInit } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
+import { eachGroup } from "./each-group.ts";
 
 interface AskedTopic {
   readonly name: string;
@@ -48,12 +49,12 @@ export const offsetFetch = handler(OffsetFetch, async (request, { broker, versio
   if (version >= 8) {
     // A group is answered once, or a few bytes of request could ask for all its offsets again and again.
     const seen = new Set<string>();
-    const groups = request.groups.map(async ({ groupId, topics, memberId, memberEpoch }) => {
+    const groups = await eachGroup(request.groups, async ({ groupId, topics, memberId, memberEpoch }) => {
       if (seen.has(groupId)) return { groupId, errorCode: ErrorCode.INVALID_REQUEST };
       seen.add(groupId);
       return fetchGroup(groupId, topics, { memberId, memberEpoch });
     });
-    return { groups: await Promise.all(groups) };
+    return { groups };
   }
 
   const { errorCode, topics } = await fetchGroup(request.groupId, request.topics);
