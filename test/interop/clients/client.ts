@@ -4,7 +4,7 @@ import { Program, type ProgramOptions } from "../../support/program.ts";
 export const CODECS = ["gzip", "snappy", "lz4", "zstd"] as const;
 export type Codec = (typeof CODECS)[number];
 
-export interface Place {
+interface Place {
   bootstrap: string;
   topic: string;
 }

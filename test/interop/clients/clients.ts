@@ -17,7 +17,10 @@ export function goDrivers() {
   return goProgram("go-drivers", new URL("drivers/go/", import.meta.url));
 }
 
-/** Each client under test, by the function that installs it. `drivers/go/go.mod` pins the Go clients. */
+/**
+ * Each client under test, by the function that installs it. `drivers/go/go.mod` pins the Go clients.
+ * The two 2.0.2 releases need Python 3.11 or older.
+ */
 export const CLIENTS = {
   Java: java,
   "confluent-kafka": () => python("librdkafka_driver.py", ["confluent-kafka==2.16.2"]),
