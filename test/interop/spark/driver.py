@@ -51,14 +51,14 @@ class Stream:
         self.released = threading.Event()
 
     def take(self, frame, _batch_id):
-        self.is_held = True
-        self.released.wait()
-        self.is_held = False
         try:
             self.rows += rows_of(frame)
         except Exception as error:
             # Only text gets from here back into Spark.
             raise RuntimeError(describe(error)) from None
+        self.is_held = True
+        self.released.wait()
+        self.is_held = False
 
     def register(self, query):
         self.query = query

@@ -107,7 +107,7 @@ export class SparkDriver {
     await this.call("write", { sql, options });
   }
 
-  /** Starts a streaming query that keeps its rows. A `held` one waits in its first batch until released. */
+  /** Starts a streaming query that keeps its rows. A `held` one waits, once it has read its first batch, until released. */
   async stream(options: Options, { checkpoint = this.newPath(), availableNow = false, held = false } = {}) {
     return new Query(this, await this.call("start", { options, checkpoint, available_now: availableNow, held }));
   }

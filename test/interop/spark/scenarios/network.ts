@@ -10,6 +10,8 @@ import { range, Topic } from "../topic.ts";
 const MARK = "marked-record-";
 const MARKED_ROWS = `SELECT concat('${MARK}', id) AS value FROM range(0, 3, 1, 1)`;
 const MARKED_VALUES = range(0, 3).map((id) => `${MARK}${id}`);
+// Rows then wait for the flush at the task's end.
+const IN_ONE_BATCH = { "kafka.linger.ms": 60_000 };
 
 export function behindProxy(rig: Rig) {
   describe("behind a TCP proxy at the advertised address", () => {
@@ -28,6 +30,21 @@ export function behindProxy(rig: Rig) {
 
     const valuesIn = async (topic: Topic, options = {}) =>
       (await rig.spark.read(topic.source(options))).map(({ value }) => value);
+
+    /** Returns a list that gains the connection of each attempt to produce the marked rows. */
+    function loseFirstProduceReply(verdict: "cut" | "drop", onLost = () => {}) {
+      const attempts: ProxiedConnection[] = [];
+      proxy.onRequest = (chunk, connection) => {
+        if (chunk.includes(MARKED_VALUES[0])) attempts.push(connection);
+        return "forward";
+      };
+      proxy.onReply = (_, connection) => {
+        if (connection !== attempts[0]) return "forward";
+        onLost();
+        return verdict;
+      };
+      return attempts;
+    }
 
     test.each(["advertised", "bound"])("records pass through it when Spark starts at the %s address", async (entry) => {
       const topic = await new Topic(entry === "bound" ? target.server.port : proxy.port).create();
@@ -55,33 +72,35 @@ export function behindProxy(rig: Rig) {
     });
 
     test.each([
-      { how: "is cut off", verdict: "cut", idempotence: true, copies: 1 },
-      { how: "never comes within kafka.request.timeout.ms", verdict: "drop", idempotence: true, copies: 1 },
+      ["is cut off, the retry is stored once", "cut", true],
+      ["never comes within kafka.request.timeout.ms, the retry is stored once", "drop", true],
       // The control: it shows that the first attempt was stored.
-      { how: "is cut off", verdict: "cut", idempotence: false, copies: 2 },
-    ] as const)(
-      "the sink retries when a Produce reply $how: copies=$copies with idempotence=$idempotence",
-      async ({ verdict, idempotence, copies }) => {
-        const topic = await new Topic(proxy.port).create();
-        const attempts: ProxiedConnection[] = [];
-        proxy.onRequest = (chunk, connection) => {
-          if (chunk.includes(MARKED_VALUES[0])) attempts.push(connection);
-          return "forward";
-        };
-        proxy.onReply = (_, connection) => (connection === attempts[0] ? verdict : "forward");
-        await rig.spark.write(
-          MARKED_ROWS,
-          topic.sink({
-            // All rows leave in one batch, when the task ends.
-            "kafka.linger.ms": 60_000,
-            ...(verdict === "drop" && { "kafka.request.timeout.ms": 4000 }),
-            ...(!idempotence && { "kafka.enable.idempotence": false }),
-          }),
-        );
-        expect(attempts).toHaveLength(2);
-        expect(await valuesIn(topic)).toEqual(range(0, copies).flatMap(() => MARKED_VALUES));
-      },
-    );
+      ["is cut off with idempotence turned off, the retry is stored again", "cut", false],
+    ] as const)("when the sink's Produce reply %s", async (_, verdict, idempotence) => {
+      const topic = await new Topic(proxy.port).create();
+      const attempts = loseFirstProduceReply(verdict);
+      await rig.spark.write(
+        MARKED_ROWS,
+        topic.sink({
+          ...IN_ONE_BATCH,
+          ...(verdict === "drop" && { "kafka.request.timeout.ms": 4000 }),
+          ...(!idempotence && { "kafka.enable.idempotence": false }),
+        }),
+      );
+      expect(attempts).toHaveLength(2);
+      expect(await valuesIn(topic)).toEqual(idempotence ? MARKED_VALUES : [...MARKED_VALUES, ...MARKED_VALUES]);
+    });
+
+    test("when the broker is killed before the sink has its Produce reply, the retry is stored once", async () => {
+      const topic = await new Topic(proxy.port).create();
+      let attempts: ProxiedConnection[];
+      const restarted = new Promise<void>((onLost) => (attempts = loseFirstProduceReply("drop", onLost)))
+        .then(() => target.server.kill())
+        .then(() => target.server.start());
+      await Promise.all([restarted, rig.spark.write(MARKED_ROWS, topic.sink(IN_ONE_BATCH))]);
+      expect(attempts.length).toBeGreaterThan(1);
+      expect(await valuesIn(topic)).toEqual(MARKED_VALUES);
+    });
 
     test("the source fetches again when a Fetch reply never comes within kafka.request.timeout.ms", async () => {
       const topic = await new Topic(proxy.port).create();

@@ -4,6 +4,8 @@ import { entries, numbered, places } from "../rows.ts";
 import { PATIENTLY, range } from "../topic.ts";
 import { readAndStop } from "./data-loss.ts";
 
+const QUICK_RETRIES = { "fetchOffset.retryIntervalMs": 10 };
+
 export function topicChanges(rig: Rig) {
   test("a running query reads added partitions from offset 0", async () => {
     const topic = await rig.topic().create();
@@ -49,26 +51,39 @@ export function topicChanges(rig: Rig) {
     expect(await added.exists()).toBe(false);
   });
 
-  test("a subscribed topic that is deleted and recreated starts again from offset 0", async () => {
+  // The executor's consumer lives on, with the old topic's id and leader epoch.
+  test("a running query with failOnDataLoss=false reads a recreated topic from offset 0", async () => {
+    const topic = await rig.topic().create();
+    await topic.append(range(0, 10));
+    const query = await rig.spark.stream(topic.source({ ...QUICK_RETRIES, failOnDataLoss: false }), { held: true });
+    await expect.poll(() => query.isHeld(), PATIENTLY).toBe(true);
+    await topic.delete();
+    await topic.create();
+    await query.release();
+    await query.drain();
+    await topic.append(["a", "b"]);
+    expect(entries(await query.drain())).toEqual([...numbered(0, 10), [0, "a"], [1, "b"]]);
+  });
+
+  test("a stopped query finds its subscribed topic missing, then recreated below its checkpoint", async () => {
     const topic = await rig.topic().create();
     await topic.append(range(0, 10));
     const restart = await readAndStop(rig, topic, numbered(0, 10));
-    const quickly = { "fetchOffset.retryIntervalMs": 10 };
 
     await topic.delete();
-    const whileMissing = await restart({ ...quickly, failOnDataLoss: false });
+    const whileMissing = await restart({ ...QUICK_RETRIES, failOnDataLoss: false });
     await expect(whileMissing.drain()).rejects.toThrow("UnknownTopicOrPartitionException");
     expect(await topic.exists()).toBe(false);
 
     await topic.create();
     expect(await topic.append(["a", "b", "c"])).toBe(0);
-    const strict = await restart({ ...quickly, failOnDataLoss: true });
+    const strict = await restart({ ...QUICK_RETRIES, failOnDataLoss: true });
     await expect(strict.drain()).rejects.toThrow(
       /KAFKA_DATA_LOSS\.PARTITION_OFFSET_CHANGED.*offset was changed from 10 to 3/s,
     );
 
     const log = rig.spark.watchLog();
-    const lenient = await restart({ ...quickly, failOnDataLoss: false });
+    const lenient = await restart({ ...QUICK_RETRIES, failOnDataLoss: false });
     expect(await lenient.drain()).toEqual([]);
     await expect.poll(log, PATIENTLY).toContain("offset was changed from 10 to 3");
     await topic.append(["d"]);
