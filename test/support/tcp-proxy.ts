@@ -8,7 +8,7 @@ export interface ProxiedConnection {
 }
 
 /** Sees a chunk of bytes before it is passed on. "drop" swallows it; "cut" swallows it and closes the connection. */
-export type ProxyHook = (chunk: Buffer, connection: ProxiedConnection) => "forward" | "drop" | "cut";
+type ProxyHook = (chunk: Buffer, connection: ProxiedConnection) => "forward" | "drop" | "cut";
 
 const forward: ProxyHook = () => "forward";
 
