@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type * as Re2 from "re2js";
 import { KIB } from "./units.ts";
 
-const MAX_PATTERN_BYTES = 4 * KIB;
+export const MAX_PATTERN_BYTES = 4 * KIB;
 const MAX_PATTERN_INSTRUCTIONS = 10_000;
 /** Compiling writes every repetition out, so a size is judged before that too, by a bound that errs high. */
 const MAX_EXPANDED_LENGTH = 50_000;

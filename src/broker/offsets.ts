@@ -55,7 +55,8 @@ export function findEpochEnd(
 /** Deletes the records below `offset`, or with -1 all of them. Gives the new start. */
 export function deleteBefore(partition: Partition | undefined, offset: number): Promise<OffsetOutcome> {
   return asOwner(partition, -1, async (log) => {
-    if (!log.config.deletes) return refuse("POLICY_VIOLATION", "The topic's cleanup.policy does not include delete.");
+    const { compacts, deletes } = log.config;
+    if (compacts && !deletes) return refuse("POLICY_VIOLATION", "The topic's cleanup.policy is compact alone.");
     if (offset < -1 || offset > log.endOffset)
       return refuse("OFFSET_OUT_OF_RANGE", `The log ends at ${log.endOffset}.`);
     await log.deleteBefore(offset === -1 ? log.endOffset : offset);

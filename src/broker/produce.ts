@@ -1,5 +1,5 @@
 import { type Refusal, refuse } from "../base/refusal.ts";
-import type { BatchErrorName } from "../records/batch-error.ts";
+import type { BatchErrorName, RecordFault } from "../records/batch-error.ts";
 import { checkBatch, type InflateAllowance } from "../records/check.ts";
 import { batchRules } from "./batch-rules.ts";
 import type { Topic } from "./topic.ts";
@@ -7,6 +7,12 @@ import type { TransactionalAppends, TransactionalOutcome } from "./transactional
 
 type ProduceRefusal = Refusal<BatchErrorName | "UNKNOWN_TOPIC_OR_PARTITION" | "TRANSACTIONAL_ID_AUTHORIZATION_FAILED">;
 export type ProduceOutcome = TransactionalOutcome | ProduceRefusal;
+
+/** What some refusals tell besides their error. */
+export interface RefusalDetail {
+  readonly logStartOffset?: number;
+  readonly faults?: readonly RecordFault[];
+}
 
 /** What the batches of one request share. */
 export interface ProduceTerms {
@@ -25,7 +31,7 @@ export function produceBatch(
   index: number,
   bytes: Buffer,
   { nowMs, allowance, allowsZstd, transactionalId, addsPartition, transactionalAppends }: ProduceTerms,
-): ProduceRefusal | Promise<TransactionalOutcome> {
+): ProduceRefusal | Promise<ProduceOutcome> {
   const partition = topic.partition(index);
   if (!partition) return refuse("UNKNOWN_TOPIC_OR_PARTITION", `Topic ${topic.name} has no partition ${index}.`);
   const { maxMessageBytes } = topic.config;
@@ -34,12 +40,16 @@ export function produceBatch(
     return refuse("MESSAGE_TOO_LARGE", `The batch has ${bytes.length} bytes, and ${limit}.`);
   }
 
-  const check = checkBatch(bytes, batchRules(topic.config, nowMs), allowance);
-  if (check.kind === "invalid") return refuse(check.error, check.message);
-  const { header } = check;
-  if (header.codec === "zstd" && !allowsZstd) {
-    return refuse("UNSUPPORTED_COMPRESSION_TYPE", "zstd needs version 7 or later of Produce.");
+  const check = checkBatch(bytes, { ...batchRules(topic.config, nowMs), refusesZstd: !allowsZstd }, allowance);
+  if (check.kind === "invalid") {
+    const { error, message, isWhole, faults } = check;
+    const refusal = refuse(error, message);
+    if (!isWhole || (error !== "INVALID_RECORD" && error !== "INVALID_TIMESTAMP")) return refusal;
+    return partition
+      .use(({ startOffset }) => startOffset)
+      .then((start) => ({ ...refusal, faults, logStartOffset: typeof start === "number" ? start : -1 }));
   }
+  const { header } = check;
   if (!header.isTransactional) return partition.append({ bytes, header });
   if (transactionalId === null) {
     return refuse(

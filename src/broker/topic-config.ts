@@ -4,7 +4,7 @@ import { type Refusal, refuse } from "../base/refusal.ts";
 import type { LogConfig } from "../log/log-config.ts";
 import { CONFIG_KEYS, type ConfigKey } from "./config-keys.ts";
 
-const MAX_VALUE_LENGTH = 4096;
+export const MAX_VALUE_LENGTH = 4096;
 
 /** The configs that were set on a topic, by Kafka's names. */
 export type Overrides = ReadonlyMap<string, string>;
@@ -111,5 +111,12 @@ function problemWith(key: ConfigKey, text: string): string | undefined {
 function spell({ type }: ConfigKey, text: string): string {
   if (type === "list") return [...new Set(itemsOf(text))].join(",");
   if (type === "int" || type === "long") return BigInt(text).toString();
+  if (type === "double") return spellDouble(Number(text));
   return type === "boolean" ? text.toLowerCase() : text;
+}
+
+/** As Java prints a ratio: 1.0, 0.25, 1.0E-4. */
+function spellDouble(ratio: number): string {
+  const text = ratio > 0 && ratio < 0.001 ? ratio.toExponential().toUpperCase() : String(ratio);
+  return text.replace(/^\d(?=E|$)/, "$&.0");
 }

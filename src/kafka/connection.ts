@@ -18,7 +18,7 @@ import { READ_AHEAD_BYTES, type RequestReader } from "./request-reader.ts";
 /** A frame's size, then the API key. */
 const PREFIX_BYTES = 6;
 const SIZE_BYTES = 4;
-const MAX_PIPELINED_REQUESTS = 1024;
+export const MAX_PIPELINED_REQUESTS = 1024;
 const MAX_PIPELINED_BYTES = 16 * MIB;
 /** A connection with many requests waiting lets the others run this often. */
 const TIME_SLICE_MS = 10;

@@ -40,7 +40,7 @@ export interface CommitPlan {
   /** The batches in the entries, as stamped. */
   readonly written: CheckedBatch[];
   /** One for each batch. They hold once the entries are stored. */
-  readonly outcomes: (Appended | ProducerRefusal)[];
+  readonly outcomes: (Appended | (ProducerRefusal & { logStartOffset: number }))[];
 }
 
 /** Decides which of the batches that arrived together go in the log, and stamps those. It changes no state. */
@@ -70,7 +70,9 @@ export function planCommit(
     const verdict = producerId < 0 ? undefined : judge(batch, producer, owed.get(producerId));
     if (verdict && verdict.kind !== "next") {
       plan.outcomes.push(
-        verdict.kind === "duplicate" ? appended(verdict.of.baseOffset, verdict.of.maxTimestampMs) : verdict,
+        verdict.kind === "duplicate"
+          ? appended(verdict.of.baseOffset, verdict.of.maxTimestampMs)
+          : { ...verdict, logStartOffset: log.startOffset },
       );
       continue;
     }

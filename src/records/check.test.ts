@@ -61,7 +61,7 @@ test.each([
   ["an overflowing varint", record(0, 0, 0x80, 0x80, 0x80, 0x80, 0x10, 1, 1, 0), "INVALID_RECORD", "32 bits"],
   ["an overlong varlong", record(0, ...Array(10).fill(0x80), 0, 0, 1, 1, 0), "INVALID_RECORD", "64 bits"],
 ])("refuses %s", (_, bytes, error, message) => {
-  expect(check(bytes)).toEqual({ kind: "invalid", error, message: expect.stringContaining(message) });
+  expect(check(bytes)).toMatchObject({ kind: "invalid", error, message: expect.stringContaining(message) });
 });
 
 describe.each(CODECS)("in %s", (codec) => {

@@ -1,11 +1,13 @@
 // What a producer may append. Each refusal carries the error that Kafka gives for the same fault.
 import type { InflateAllowance } from "./allowance.ts";
-import { BatchError, type BatchErrorName } from "./batch-error.ts";
+import { BatchError, type BatchErrorName, type RecordFault } from "./batch-error.ts";
 import { widenWindows } from "./codecs/zstd.ts";
 import { RecordCursor } from "./cursor.ts";
 import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "./header.ts";
 import {
   AT,
+  ATTRIBUTE,
+  CODECS,
   hasValidCrc,
   MAGIC,
   NO_TIMESTAMP,
@@ -23,10 +25,22 @@ export interface BatchRules {
   minTimestampMs: number;
   maxTimestampMs: number;
   needsKeys?: boolean;
+  refusesZstd?: boolean;
 }
 
 export type BatchCheck =
-  { kind: "valid"; header: BatchHeader } | { kind: "invalid"; error: BatchErrorName; message: string };
+  | { kind: "valid"; header: BatchHeader }
+  | {
+      kind: "invalid";
+      error: BatchErrorName;
+      message: string;
+      /** Whether the bytes were one whole batch with a good CRC. */
+      isWhole: boolean;
+      faults: readonly RecordFault[];
+    };
+
+/** A refusal names no more records than this. */
+export const MAX_RECORD_FAULTS = 1000;
 
 /** An empty message of magic 0. */
 const MIN_ANY_MAGIC_BYTES = 26;
@@ -36,24 +50,29 @@ const MIN_ANY_MAGIC_BYTES = 26;
  * CreateTime and its true max timestamp, repaired in place if need be: sarama used to leave that field unset.
  */
 export function checkBatch(bytes: Buffer, rules: BatchRules, allowance: InflateAllowance): BatchCheck {
+  const faults: RecordFault[] = [];
+  let isWhole = false;
   try {
-    checkFraming(bytes);
+    checkFraming(bytes, rules);
+    isWhole = true;
     const header = readBatchHeader(bytes);
     checkHeader(header);
     checkTimestampIsExact(readInt64(bytes, AT.baseTimestamp));
     const cursor = new RecordCursor(bytes, header, allowance);
-    const maxTimestampMs = checkRecords(cursor, rules);
+    const maxTimestampMs = checkRecords(cursor, rules, faults);
+    const fault = faults.find(({ error }) => error === "INVALID_TIMESTAMP") ?? faults[0];
+    if (fault) return { kind: "invalid", error: fault.error, message: fault.message, isWhole, faults };
     if (header.codec === "zstd" && widenWindows(bytes.subarray(AT.records), cursor.plainBytes)) writeCrc(bytes);
     if (header.maxTimestampMs === maxTimestampMs && !header.isLogAppendTime) return { kind: "valid", header };
     writeMaxTimestamp(bytes, "CreateTime", maxTimestampMs);
     return { kind: "valid", header: readBatchHeader(bytes) };
   } catch (error) {
     if (!(error instanceof BatchError)) throw error;
-    return { kind: "invalid", error: error.error, message: error.message };
+    return { kind: "invalid", error: error.error, message: error.message, isWhole, faults: [] };
   }
 }
 
-function checkFraming(bytes: Buffer): void {
+function checkFraming(bytes: Buffer, { refusesZstd }: BatchRules): void {
   const noWholeBatch = "The records do not hold a whole batch.";
   if (bytes.length < PREFIX_BYTES) throw invalid(noWholeBatch);
   const sizeBytes = readSizeBytes(bytes);
@@ -63,6 +82,13 @@ function checkFraming(bytes: Buffer): void {
   if (magic > MAGIC) throw corrupt(`The magic byte ${magic} is unknown.`);
   if (sizeBytes > bytes.length) throw invalid(noWholeBatch);
   if (magic < MAGIC) throw invalid(`Message format v${magic} is not supported: use a client for Kafka 0.11 or later.`);
+  if (
+    refusesZstd &&
+    sizeBytes >= BATCH_HEADER_BYTES &&
+    CODECS[bytes.readUInt16BE(AT.attributes) & ATTRIBUTE.codec] === "zstd"
+  ) {
+    throw new BatchError("UNSUPPORTED_COMPRESSION_TYPE", "zstd needs version 7 or later of Produce.");
+  }
   if (sizeBytes < bytes.length) throw invalid("The records of a partition must be exactly one batch.");
   if (sizeBytes < BATCH_HEADER_BYTES) throw corrupt(`A batch cannot be ${sizeBytes} bytes long.`);
   if (!hasValidCrc(bytes)) throw corrupt("The batch does not match its CRC.");
@@ -79,22 +105,22 @@ function checkHeader({ baseOffset, endOffset, recordCount, isControl, producerId
   }
 }
 
-/** Returns the max timestamp. */
-function checkRecords(cursor: RecordCursor, { minTimestampMs, maxTimestampMs, needsKeys }: BatchRules): number {
+/** Returns the max timestamp, and adds to `faults` the records that break the rules. */
+function checkRecords(cursor: RecordCursor, rules: BatchRules, faults: RecordFault[]): number {
+  const { minTimestampMs, maxTimestampMs, needsKeys } = rules;
   let latestMs = NO_TIMESTAMP;
-  while (cursor.next()) {
+  while (faults.length < MAX_RECORD_FAULTS && cursor.next()) {
     const { index, offsetDelta, createTimeMs } = cursor;
     if (offsetDelta !== index) throw invalid(`Record ${index} of the batch has the offset delta ${offsetDelta}.`);
-    if (needsKeys && !cursor.hasKey)
-      throw invalid(`Record ${index} of the batch has no key, and the topic is compacted.`);
-    if (createTimeMs !== NO_TIMESTAMP && (createTimeMs < minTimestampMs || createTimeMs > maxTimestampMs)) {
-      const range = `[${minTimestampMs}, ${maxTimestampMs}]`;
-      throw new BatchError(
-        "INVALID_TIMESTAMP",
-        `The timestamp ${createTimeMs} of record ${index} is outside ${range}.`,
-      );
+    if (needsKeys && !cursor.hasKey) {
+      const message = `Record ${index} of the batch has no key, and the topic is compacted.`;
+      faults.push({ index, error: "INVALID_RECORD", message });
+    } else if (createTimeMs !== NO_TIMESTAMP && (createTimeMs < minTimestampMs || createTimeMs > maxTimestampMs)) {
+      const message = `The timestamp ${createTimeMs} of record ${index} is outside [${minTimestampMs}, ${maxTimestampMs}].`;
+      faults.push({ index, error: "INVALID_TIMESTAMP", message });
+    } else {
+      checkTimestampIsExact(createTimeMs);
     }
-    checkTimestampIsExact(createTimeMs);
     if (createTimeMs > latestMs) latestMs = createTimeMs;
   }
   return latestMs;

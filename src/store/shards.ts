@@ -4,7 +4,7 @@ import type { Store } from "./store.ts";
 import type { OwnedTable } from "./tables.ts";
 
 // The count and the hash are part of the stored format: with others, ids would be sought in the wrong tables.
-const SHARD_COUNT = 16;
+export const SHARD_COUNT = 16;
 
 export function shardIndexOf(id: string): number {
   return createHash("sha256").update(id).digest().readUInt32BE(0) % SHARD_COUNT;

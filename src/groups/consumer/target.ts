@@ -48,7 +48,9 @@ export function planTargets(group: ConsumerGroup, member: Member, before: Profil
     previous: target,
   }));
   const topicsHash = hashOf(new Set([...subscriptions.values()].flat()));
-  const epoch = isResubscribed || topicsHash !== header.topicsHash ? header.epoch + 1 : header.epoch;
+  // An epoch that a departure began has no assignment yet, so it also serves for the topics that went with the member.
+  const hasNewTopics = topicsHash !== header.topicsHash && header.epoch === header.assignmentEpoch;
+  const epoch = isResubscribed || hasNewTopics ? header.epoch + 1 : header.epoch;
   if (epoch === header.assignmentEpoch) return { header, retargeted: [], revision };
 
   const targets = ASSIGNORS[electAssignor(members.map(({ profile }) => profile.assignor))](subscribers);

@@ -17,8 +17,8 @@ export function onFirstUse<T>(load: (require: NodeJS.Require) => T): () => T {
 }
 
 /** Real producers fill blocks of 1 KiB at the least. */
-const MIN_MEAN_BLOCK_BYTES = 512;
-const FREE_BLOCKS = 64;
+export const MIN_MEAN_BLOCK_BYTES = 512;
+export const FREE_BLOCKS = 64;
 
 /** Adds up the blocks of a payload. A flood of tiny ones is refused, since each costs far more than its bytes. */
 export class BlockCounter {

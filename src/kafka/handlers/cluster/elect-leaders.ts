@@ -10,7 +10,7 @@ const UNCLEAN = 1;
 
 /** A partition has one replica, so no election can change its leader. */
 export const electLeaders = handler(ElectLeaders, async ({ electionType, topicPartitions }, { broker }) => {
-  if (electionType !== PREFERRED && electionType !== UNCLEAN) {
+  if (electionType !== PREFERRED && electionType !== UNCLEAN && topicPartitions?.length !== 0) {
     const error = errorOf(refuse("INVALID_REQUEST", `The election type ${electionType} is unknown.`));
     const replicaElectionResults = (topicPartitions ?? []).map(({ topic, partitions }) => {
       return { topic, partitionResult: partitions.map((partitionId) => ({ partitionId, ...error })) };

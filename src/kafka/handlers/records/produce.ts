@@ -1,5 +1,5 @@
 import { refuse } from "../../../base/refusal.ts";
-import { type ProduceOutcome, produceBatch } from "../../../broker/produce.ts";
+import { type ProduceOutcome, produceBatch, type RefusalDetail } from "../../../broker/produce.ts";
 import { unknownTopic } from "../../../broker/topic-admin.ts";
 import { Produce } from "../../../protocol/messages/produce.ts";
 import type { RequestOf } from "../../../protocol/schema.ts";
@@ -30,7 +30,14 @@ export const produce = handler(Produce, async (request, context) => {
           const { baseOffset, appendTimeMs, logStartOffset } = outcome;
           return { index, baseOffset, logAppendTimeMs: appendTimeMs, logStartOffset };
         }
-        return { index, baseOffset: -1, ...errorOf(asKnownTo(context.version, outcome)) };
+        // Kafka fences a transactional producer before it looks at the log.
+        const isFenced = request.transactionalId !== null && outcome.error === "INVALID_PRODUCER_EPOCH";
+        const { logStartOffset, faults }: Partial<AnyRefusal> & RefusalDetail = isFenced ? {} : outcome;
+        const recordErrors = faults?.map((fault) => ({
+          batchIndex: fault.index,
+          batchIndexErrorMessage: fault.message,
+        }));
+        return { index, baseOffset: -1, logStartOffset, recordErrors, ...errorOf(asKnownTo(context.version, outcome)) };
       }),
     })),
   };
@@ -61,7 +68,8 @@ function startAppends(
       if (version < 3) return refuse("UNSUPPORTED_VERSION", "Use a client for Kafka 0.11 or later.");
       if (!topic)
         return version >= 13 ? refuse("UNKNOWN_TOPIC_ID", `No topic has the id ${topicId}.`) : unknownTopic(name);
-      if (acks < -1 || acks > 1) return refuse("INVALID_REQUIRED_ACKS", `acks is ${acks}, not -1, 0 or 1.`);
+      if ((acks < -1 || acks > 1) && topic.partition(index))
+        return refuse("INVALID_REQUIRED_ACKS", `acks is ${acks}, not -1, 0 or 1.`);
       return produceBatch(topic, index, records ?? NO_BYTES, terms);
     });
   });

@@ -5,16 +5,25 @@ import { ZERO_UUID } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
 import { distinctBy, errorOf, repeatedKeys, statusOf } from "../outcome.ts";
 
-const keyOf = ({ name, topicId }: { name: string | null; topicId: string }): string => `${topicId} ${name}`;
+interface Target {
+  readonly name: string | null;
+  readonly topicId: string;
+}
+
+const keyOf = ({ name, topicId }: Target): string => `${topicId} ${name}`;
+const isAmbiguous = ({ name, topicId }: Target): boolean => (name === null) === (topicId === ZERO_UUID);
 
 export const deleteTopics = handler(DeleteTopics, async (request, { broker }) => {
   const wanted = [...request.topics, ...request.topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
   const repeated = repeatedKeys(wanted, keyOf);
   const responses = [];
-  for (const target of distinctBy(wanted, keyOf)) {
+  for (const target of [
+    ...wanted.filter(isAmbiguous),
+    ...distinctBy(wanted, keyOf).filter((each) => !isAmbiguous(each)),
+  ]) {
     const { name, topicId } = target;
     const topic = name === null ? broker.topics.byId(topicId) : broker.topics.byName(name);
-    if (repeated.has(keyOf(target)) || (name === null) === (topicId === ZERO_UUID)) {
+    if (repeated.has(keyOf(target)) || isAmbiguous(target)) {
       responses.push({ ...target, ...errorOf(refuse("INVALID_REQUEST", "Give each topic once, by name or by id.")) });
     } else if (!topic) {
       const refusal =
