@@ -1,45 +1,65 @@
-import { type Allocate, BufferPool, MIN_POOLED_BYTES } from "./buffer-pool.ts";
+import { type Allocate, type BufferPool, MIN_POOLED_BYTES } from "./buffer-pool.ts";
 
-/** The bytes that requests and replies may hold at once. Those who must wait are served in order. */
+interface Waiter {
+  readonly holder: Reservation;
+  readonly bytes: number;
+  readonly grant: () => void;
+}
+
+/**
+ * The bytes that may be held at once. Those who must wait are served in order. One holder at a time may go past the
+ * limit, so that a request larger than the budget is served, and holders who all want more cannot deadlock.
+ */
 export class MemoryBudget {
   readonly pool: BufferPool;
   readonly #limitBytes: number;
-  readonly #waiting: { readonly bytes: number; readonly grant: () => void }[] = [];
+  readonly #waiting: Waiter[] = [];
   #usedBytes = 0;
+  #overdrawer: Reservation | undefined;
 
-  constructor(limitBytes: number) {
-    this.pool = new BufferPool(limitBytes / 2);
+  constructor(limitBytes: number, pool: BufferPool) {
+    this.pool = pool;
     this.#limitBytes = limitBytes;
   }
 
+  get isAwaited(): boolean {
+    return this.#waiting.length > 0;
+  }
+
   get freeBytes(): number {
-    return this.#waiting.length > 0 ? 0 : Math.max(0, this.#limitBytes - this.#usedBytes);
+    return this.isAwaited ? 0 : Math.max(0, this.#limitBytes - this.#usedBytes);
   }
 
   /** Counts bytes that are already in memory, or with a negative number gives bytes back. */
-  adjust(bytes: number): void {
+  adjust(holder: Reservation, bytes: number): void {
     this.#usedBytes += bytes;
-    for (let next = this.#waiting[0]; next && this.#fits(next.bytes); next = this.#waiting[0]) {
+    const isRepaid = holder.bytes === 0 || this.#usedBytes <= this.#limitBytes;
+    if (holder === this.#overdrawer && bytes < 0 && isRepaid) this.#overdrawer = undefined;
+    this.#serveWaiting();
+  }
+
+  acquire(holder: Reservation, bytes: number): Promise<void> {
+    return new Promise((grant) => {
+      if (holder === this.#overdrawer) this.#waiting.unshift({ holder, bytes, grant });
+      else this.#waiting.push({ holder, bytes, grant });
+      this.#serveWaiting();
+    });
+  }
+
+  #serveWaiting(): void {
+    for (let next = this.#waiting[0]; next; next = this.#waiting[0]) {
+      if (this.#usedBytes + next.bytes > this.#limitBytes) {
+        this.#overdrawer ??= next.holder;
+        if (this.#overdrawer !== next.holder) return;
+      }
       this.#waiting.shift();
       this.#usedBytes += next.bytes;
       next.grant();
     }
   }
-
-  acquire(bytes: number): Promise<void> {
-    return new Promise((grant) => {
-      this.#waiting.push({ bytes, grant });
-      this.adjust(0);
-    });
-  }
-
-  /** A request larger than the whole budget gets its turn once half is free. */
-  #fits(bytes: number): boolean {
-    return this.#usedBytes + Math.min(bytes, this.#limitBytes / 2) <= this.#limitBytes;
-  }
 }
 
-/** One request's part of the budget, and the buffers that it has borrowed. */
+/** One request's or reply's part of a budget, and the buffers that it has borrowed. */
 export class Reservation {
   readonly budget: MemoryBudget;
   readonly #borrowed: Buffer[] = [];
@@ -50,11 +70,15 @@ export class Reservation {
     this.budget = budget;
   }
 
+  get bytes(): number {
+    return this.#bytes;
+  }
+
   get allocatedBytes(): number {
     return this.#allocatedBytes;
   }
 
-  /** The buffer is the request's until `release`. */
+  /** The buffer is the holder's until `release`. */
   readonly allocate: Allocate = (sizeBytes) => {
     this.#allocatedBytes += sizeBytes;
     if (sizeBytes < MIN_POOLED_BYTES) return Buffer.allocUnsafe(sizeBytes);
@@ -63,16 +87,9 @@ export class Reservation {
     return buffer.subarray(0, sizeBytes);
   };
 
-  release(): void {
-    for (const buffer of this.#borrowed.splice(0)) this.budget.pool.give(buffer);
-    this.#allocatedBytes = 0;
-    this.resize(0);
-  }
-
-  /** Gives back what is held, then waits for `bytes`. Nobody waits while holding, so waiting cannot deadlock. */
+  /** Waits for `bytes` more, which is above 0. */
   async acquire(bytes: number): Promise<void> {
-    this.resize(0);
-    await this.budget.acquire(bytes);
+    await this.budget.acquire(this, bytes);
     this.#bytes += bytes;
   }
 
@@ -80,6 +97,12 @@ export class Reservation {
   resize(bytes: number): void {
     const change = bytes - this.#bytes;
     this.#bytes = bytes;
-    this.budget.adjust(change);
+    if (change !== 0) this.budget.adjust(this, change);
+  }
+
+  release(): void {
+    for (const buffer of this.#borrowed.splice(0)) this.budget.pool.give(buffer);
+    this.#allocatedBytes = 0;
+    this.resize(0);
   }
 }

@@ -1,3 +1,4 @@
+import { BufferPool } from "../base/buffer-pool.ts";
 import { type Clock, repeat } from "../base/clock.ts";
 import { inBatches } from "../base/in-batches.ts";
 import type { Logger } from "../base/logger.ts";
@@ -17,8 +18,8 @@ import { TransactionalAppends } from "./transactional-appends.ts";
 import { startUpkeep } from "./upkeep.ts";
 
 const SEAT_CHECK_MS = 1000;
-/** The part of the memory budget that holds the newest batches. The rest is for requests and replies. */
-const TAIL_SHARE = 1 / 8;
+/** Parts of the memory budget. Requests and replies have one each, so that slow producers hold up no consumer. */
+const SHARE = { tail: 1 / 8, requests: 3 / 8, replies: 4 / 8 };
 
 export interface BrokerSettings {
   readonly memoryBudgetBytes: number;
@@ -44,7 +45,7 @@ export class Broker {
   readonly clusterId: string;
   readonly settings: BrokerSettings;
   readonly clock: Clock;
-  readonly memory: MemoryBudget;
+  readonly memory: { readonly requests: MemoryBudget; readonly replies: MemoryBudget };
   readonly topics: Topics;
   readonly admin: TopicAdmin;
   readonly groups: GroupCoordinator;
@@ -76,12 +77,16 @@ export class Broker {
 
   private constructor({ store, clock, logger, settings }: BrokerOptions, clusterId: string) {
     const { memoryBudgetBytes, initialRebalanceDelayMs, consumerSessionTimeoutMs } = settings;
-    const tails = new TailCache(memoryBudgetBytes * TAIL_SHARE);
+    const tails = new TailCache(memoryBudgetBytes * SHARE.tail);
     this.#store = store;
     this.clusterId = clusterId;
     this.settings = settings;
     this.clock = clock;
-    this.memory = new MemoryBudget(memoryBudgetBytes * (1 - TAIL_SHARE));
+    const pool = new BufferPool(memoryBudgetBytes / 2);
+    this.memory = {
+      requests: new MemoryBudget(memoryBudgetBytes * SHARE.requests, pool),
+      replies: new MemoryBudget(memoryBudgetBytes * SHARE.replies, pool),
+    };
     this.topics = new Topics(store, (topic, index) => {
       const names = { label: `${topic.name}-${index}`, logName: logNameOf(topic.id, index) };
       return new Partition({ ...names, store, clock, logger, tails, config: () => topic.config });

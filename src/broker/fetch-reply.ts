@@ -81,7 +81,8 @@ export class FetchReply {
     const answer = this.#atOnce(log, fetch);
     if (answer) return answer;
     if (!isInRange(log, offset)) return outOfRange(log, offset);
-    if (!this.#isReserved) await this.#memory.acquire(this.#leftBytes);
+    // The first batch comes whatever its size.
+    if (!this.#isReserved) await this.#memory.acquire(Math.max(this.#leftBytes, log.maxBatchBytes, 1));
     this.#isReserved = true;
 
     const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Logger } from "../base/logger.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import { Serial } from "../base/serial.ts";
@@ -129,8 +130,7 @@ export class TopicAdmin {
   }
 
   #checkRoom(countBefore: number, countAfter: number): AdminRefusal | undefined {
-    const total = this.#topics.all().reduce((sum, { partitionCount }) => sum + partitionCount, 0);
-    return checkPartitionLimits(countAfter, total - countBefore + countAfter);
+    return checkPartitionLimits(countAfter, this.#topics.partitionCount - countBefore + countAfter);
   }
 
   #changeTopic(name: string, change: (topic: Topic) => Promise<Done | AdminRefusal>): Promise<Done | AdminRefusal> {
@@ -142,6 +142,8 @@ export class TopicAdmin {
 
   #change<T>(change: () => Promise<T>): Promise<T | AdminRefusal> {
     return this.#changes.run(async () => {
+      // One request can ask for thousands of changes, and those that are refused wait for nothing.
+      await nextTurn();
       try {
         if (this.#topics.isStale) await this.#topics.load();
         return await change();

@@ -20,15 +20,22 @@ export class Topics {
   readonly #table: Table;
   readonly #newPartition: (topic: Topic, index: number) => Partition;
   readonly #byId = new Map<string, Topic>();
+  readonly #byName = new Map<string, Topic>();
   readonly #byCollisionKey = new Map<string, Topic>();
   readonly #stored = new Map<string, string>();
   /** Ids of topics that are gone or never came to be, and may have logs. */
   readonly #abandoned = new Set<string>();
+  #partitionCount = 0;
 
   constructor(store: Store, newPartition: (topic: Topic, index: number) => Partition) {
     this.#store = store;
     this.#table = store.table("topics");
     this.#newPartition = newPartition;
+  }
+
+  /** Of all topics together. */
+  get partitionCount(): number {
+    return this.#partitionCount;
   }
 
   all(): Topic[] {
@@ -40,8 +47,7 @@ export class Topics {
   }
 
   byName(name: string): Topic | undefined {
-    const topic = this.collidingWith(name);
-    return topic?.name === name ? topic : undefined;
+    return this.#byName.get(name);
   }
 
   collidingWith(name: string): Topic | undefined {
@@ -111,13 +117,17 @@ export class Topics {
 
   #mirror(name: string, record: TopicRecord): Topic {
     const topic = this.#byId.get(record.id) ?? new Topic(name, record.id, this.#newPartition);
+    this.#partitionCount += record.partitionCount - topic.partitionCount;
     topic.update(record);
+    this.#byName.set(name, topic);
     this.#byId.set(topic.id, topic);
     this.#byCollisionKey.set(collisionKeyOf(name), topic);
     return topic;
   }
 
   #forget(topic: Topic): Promise<void> {
+    this.#partitionCount -= topic.partitionCount;
+    this.#byName.delete(topic.name);
     this.#byId.delete(topic.id);
     this.#byCollisionKey.delete(collisionKeyOf(topic.name));
     return topic.close({ seal: false });

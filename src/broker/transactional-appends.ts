@@ -80,30 +80,27 @@ export class TransactionalAppends {
 
 function refusalFor(
   error: TransactionError,
-  { transactionalId, header, addsPartition }: TransactionalBatch,
+  { header, addsPartition }: TransactionalBatch,
 ): Extract<TransactionalOutcome, { kind: "refused" }> {
   const { producerId, producerEpoch } = header;
   // NOT_ENOUGH_REPLICAS is what Kafka says here, as every client retries it without refreshing its metadata.
   switch (error) {
     case "NOT_COORDINATOR":
     case "COORDINATOR_NOT_AVAILABLE":
-      return refuse("NOT_ENOUGH_REPLICAS", `The coordinator of ${transactionalId} is not available.`);
+      return refuse("NOT_ENOUGH_REPLICAS", "The transaction's coordinator is not available.");
     case "CONCURRENT_TRANSACTIONS":
-      return refuse(
-        addsPartition ? error : "NOT_ENOUGH_REPLICAS",
-        `A transaction of ${transactionalId} is still ending.`,
-      );
+      return refuse(addsPartition ? error : "NOT_ENOUGH_REPLICAS", "The producer's last transaction is still ending.");
     case "PRODUCER_FENCED":
       return refuse(
         "INVALID_PRODUCER_EPOCH",
-        `The epoch ${producerEpoch} is not the current one of ${transactionalId}.`,
+        `The epoch ${producerEpoch} is not the current one of the transactional id.`,
       );
     case "INVALID_PRODUCER_ID_MAPPING":
-      return refuse(error, `Producer ${producerId} does not hold the transactional id ${transactionalId}.`);
+      return refuse(error, `Producer ${producerId} does not hold the transactional id.`);
     case "TRANSACTION_ABORTABLE":
-      return refuse(error, `The partition was not added to a transaction of ${transactionalId}.`);
+      return refuse(error, "The partition was not added to the transaction.");
     case "POLICY_VIOLATION":
-      return refuse(error, `The transaction of ${transactionalId} has too many partitions.`);
+      return refuse(error, "The transaction has too many partitions.");
     default:
       return refuse(error, "The transactional id is empty or too long.");
   }

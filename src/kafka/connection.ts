@@ -13,11 +13,11 @@ import { dispatch, type Reply } from "./dispatch.ts";
 import type { FetchSessions } from "./fetch-sessions.ts";
 import { HANDLERS } from "./handlers/index.ts";
 import { Patience } from "./patience.ts";
-import { READ_AHEAD_BYTES, type RequestReader } from "./request-reader.ts";
+import { receiveFrame, SIZE_BYTES } from "./receive-frame.ts";
+import type { RequestReader } from "./request-reader.ts";
 
 /** A frame's size, then the API key. */
 const PREFIX_BYTES = 6;
-const SIZE_BYTES = 4;
 const MAX_PIPELINED_REQUESTS = 1024;
 const MAX_PIPELINED_BYTES = 16 * MIB;
 /** A connection with many requests waiting lets the others run this often. */
@@ -96,8 +96,10 @@ export class Connection {
   }
 
   /** Closes the connection if it is idle for long, or keeps memory that others are waiting for. */
-  closeIfStalled(isMemoryShort: boolean): void {
-    if (isMemoryShort && this.#patience.isExhausted) {
+  closeIfStalled(): void {
+    const { requests, replies } = this.#options.broker.memory;
+    const { isSlowToSend, isSlowToRead } = this.#patience;
+    if ((isSlowToSend && requests.isAwaited) || (isSlowToRead && replies.isAwaited)) {
       this.#refuse("It holds memory that others wait for, and is too slow to send its request or read its reply");
     } else if (this.#unanswered.length > 0 || !this.#patience.isIdle) {
       return;
@@ -114,30 +116,35 @@ export class Connection {
     const apiKey = prefix.readInt16BE(SIZE_BYTES);
     const handler = HANDLERS.get(apiKey);
     if (sizeBytes < 0 || sizeBytes > maxRequestBytes) return this.#refuse(wrongSize(prefix, maxRequestBytes));
-    if (!handler) return this.#refuse(`It sent a request with the API key ${apiKey}, which this server does not have`);
+    if (!handler) return this.#refuse(unknownApi(apiKey));
 
     // Spark looks up offsets behind each fetch, and would otherwise wait out the poll on every micro-batch.
     if (apiKey !== Fetch.key) this.#hurry();
     while (!this.#mayStart(apiKey)) await this.#progress();
 
-    const memory = new Reservation(broker.memory);
-    const hurry = new Latch();
+    const received = new Reservation(broker.memory.requests);
+    // Only Produce keeps its frame while it runs, and no view of it after. Other requests come one at a time.
+    const isProduce = apiKey === Produce.key;
+    let running: Promise<Reply> | undefined;
     try {
-      const frame = await this.#receive(apiKey, sizeBytes, memory);
-      if (!frame || this.#isStopping) {
-        memory.release();
-        return false;
-      }
-      // Other requests keep little of their frames, and a connection has only one of them at a time.
-      memory.resize(apiKey === Produce.key ? sizeBytes : 0);
+      const options = { memory: received, patience: this.#patience, mayReuse: isProduce };
+      const frame = await receiveFrame(this.#reader, sizeBytes, options);
+      if (!frame || this.#isStopping) return false;
       onRequest(apiKey, this.#socket);
-      const context = { broker, advertised, clientHost: this.#clientHost, memory, hurry, fetchSessions };
-      const reply = dispatch(handler, frame, context);
-      this.#track({ apiKey, sizeBytes, memory, hurry }, reply);
+      const [memory, hurry] = [new Reservation(broker.memory.replies), new Latch()];
+      const reply = dispatch(handler, frame, {
+        broker,
+        advertised,
+        clientHost: this.#clientHost,
+        memory,
+        hurry,
+        fetchSessions,
+      });
+      if (isProduce) running = reply.finally(() => received.release());
+      this.#track({ apiKey, sizeBytes, memory, hurry }, running ?? reply);
       return true;
-    } catch (error) {
-      memory.release();
-      throw error;
+    } finally {
+      if (!running) received.release();
     }
   }
 
@@ -145,22 +152,7 @@ export class Connection {
     if (this.#inFlightCount === 0) return true;
     if (apiKey !== Produce.key || this.#lastApiKey !== Produce.key) return false;
     const isWithinLimits = this.#inFlightCount < MAX_PIPELINED_REQUESTS && this.#inFlightBytes < MAX_PIPELINED_BYTES;
-    return isWithinLimits && this.#options.broker.memory.freeBytes > 0;
-  }
-
-  async #receive(apiKey: number, sizeBytes: number, memory: Reservation): Promise<Buffer | undefined> {
-    const wholeBytes = SIZE_BYTES + sizeBytes;
-    // A claimed size alone reserves nothing.
-    if (!(await this.#reader.peek(Math.min(wholeBytes, READ_AHEAD_BYTES)))) return undefined;
-    if (wholeBytes <= READ_AHEAD_BYTES) return this.#reader.take(wholeBytes).subarray(SIZE_BYTES);
-
-    await memory.acquire(sizeBytes);
-    // Only Produce promises to keep no view of its frame.
-    const whole = apiKey === Produce.key ? memory.allocate(wholeBytes) : Buffer.allocUnsafe(wholeBytes);
-    this.#patience.startReceiving();
-    const isFilled = await this.#reader.fill(whole, (bytes) => this.#patience.received(bytes));
-    this.#patience.stopReceiving();
-    return isFilled ? whole.subarray(SIZE_BYTES) : undefined;
+    return isWithinLimits && this.#options.broker.memory.requests.freeBytes > 0;
   }
 
   #track(request: InFlight, pending: Promise<Reply>): void {
@@ -238,4 +230,10 @@ function wrongSize(prefix: Buffer, maxRequestBytes: number): string {
   if (/^(GET|POST|HEAD|PUT) /.test(prefix.toString("latin1", 0, 5)))
     return "It speaks HTTP, and this is the Kafka port";
   return `Its request has ${prefix.readInt32BE(0)} bytes, and KORVET_SERVER_MAX_REQUEST_BYTES is ${maxRequestBytes}`;
+}
+
+function unknownApi(apiKey: number): string {
+  const SASL_HANDSHAKE = 17;
+  if (apiKey === SASL_HANDSHAKE) return "It asks for SASL, which this server does not have";
+  return `It sent a request with the API key ${apiKey}, which this server does not have`;
 }

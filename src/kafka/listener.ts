@@ -70,12 +70,13 @@ export class KafkaListener {
     this.#readers.forEach(this.#accept);
 
     const stopChecks = repeat(broker.clock, STALL_CHECK_MS, async () => {
-      for (const connection of this.#connections.keys()) connection.closeIfStalled(broker.memory.freeBytes === 0);
+      for (const connection of this.#connections.keys()) connection.closeIfStalled();
     });
     this.#stopServing = async () => {
       for (const connection of this.#connections.keys()) connection.stop();
       const cancel = broker.clock.after(STOP_GRACE_MS, () => this.#destroySockets());
-      await Promise.all(this.#connections.values());
+      // A join or sync can be parked for minutes, and only its coordinator can answer it.
+      await Promise.all([broker.groups.close(), ...this.#connections.values()]);
       cancel();
       hint.stop();
       await stopChecks();

@@ -21,6 +21,8 @@ export class LogState {
   readonly producers: Map<number, ProducerState>;
   epochs: LeaderEpochs;
   open = emptySummary();
+  /** Of any batch that the log has held since it was claimed. */
+  maxBatchBytes: number;
   /** In the order of their markers. Items are added in place; dropping any makes a new array. */
   aborted: AbortedTransaction[];
   #sealed: SegmentSummary[];
@@ -32,6 +34,7 @@ export class LogState {
     this.producers = new Map(snapshot?.producers);
     this.epochs = snapshot?.epochs ?? [];
     this.#sealed = log.sealed.map(({ summary }) => JSON.parse(summary) as SegmentSummary);
+    this.maxBatchBytes = this.#sealed.reduce((max, { maxBatchBytes }) => Math.max(max, maxBatchBytes), 0);
     this.aborted = this.#sealed.flatMap(({ aborted }) => aborted);
     const open = [...this.producers].flatMap(([id, { transactionOffset: offset }]) =>
       offset === undefined ? [] : { id, offset },
@@ -56,6 +59,7 @@ export class LogState {
   apply(header: BatchHeader, marker: Marker | undefined, nowMs: number): void {
     const { producerId, baseOffset, endOffset } = header;
     addToSummary(this.open, header, nowMs);
+    this.maxBatchBytes = Math.max(this.maxBatchBytes, header.sizeBytes);
     if (producerId < 0) return;
     const before = this.producers.get(producerId);
     const after = afterBatch(before, header, marker, nowMs);

@@ -83,6 +83,10 @@ export class PartitionLog {
     return this.#state.segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   }
 
+  get maxBatchBytes(): number {
+    return this.#state.maxBatchBytes;
+  }
+
   get config(): LogConfig {
     return this.#environment.config();
   }

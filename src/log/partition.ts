@@ -140,11 +140,8 @@ export class Partition {
       return;
     }
     if (!useReserve) this.#lastFailure = undefined;
-    let addedBytes = 0;
-    for (const { header } of plan.written) {
-      this.#owed.delete(header.producerId);
-      addedBytes += header.sizeBytes;
-    }
+    group.forEach(({ header }, at) => plan.outcomes[at]?.kind === "appended" && this.#owed.delete(header.producerId));
+    const addedBytes = plan.entries.reduce((sum, { bytes }) => sum + bytes.length, 0);
     const hasMarker = plan.written.some(({ marker }) => marker);
     const committedBytes = this.#log?.stableOffset === stableBefore ? 0 : hasMarker ? Infinity : addedBytes;
     for (const watcher of this.watchers) watcher(addedBytes, committedBytes);

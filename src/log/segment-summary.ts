@@ -23,6 +23,7 @@ export interface Horizon {
 /** What retention, lookups by time and committed reads need to know of a segment. Stored as JSON when the segment is sealed. */
 export interface SegmentSummary {
   sizeBytes: number;
+  maxBatchBytes: number;
   maxTimestampMs: number;
   firstWriteMs: number;
   lastWriteMs: number;
@@ -37,7 +38,15 @@ export interface SegmentSummary {
 }
 
 export function emptySummary(): SegmentSummary {
-  return { sizeBytes: 0, maxTimestampMs: -1, firstWriteMs: 0, lastWriteMs: 0, stretches: [], aborted: [] };
+  return {
+    sizeBytes: 0,
+    maxBatchBytes: 0,
+    maxTimestampMs: -1,
+    firstWriteMs: 0,
+    lastWriteMs: 0,
+    stretches: [],
+    aborted: [],
+  };
 }
 
 export function addToSummary(summary: SegmentSummary, header: BatchHeader, nowMs: number): void {
@@ -52,6 +61,7 @@ export function addToSummary(summary: SegmentSummary, header: BatchHeader, nowMs
     last.maxTimestampMs = Math.max(last.maxTimestampMs, maxTimestampMs);
   }
   summary.sizeBytes += sizeBytes;
+  summary.maxBatchBytes = Math.max(summary.maxBatchBytes, sizeBytes);
   summary.maxTimestampMs = Math.max(summary.maxTimestampMs, maxTimestampMs);
   summary.lastWriteMs = nowMs;
 }

@@ -3,6 +3,8 @@ import { MalformedMessage } from "./malformed-message.ts";
 
 /** A byte of invalid UTF-8 decodes to U+FFFD, which takes three. */
 const MAX_UTF8_GROWTH = 3;
+/** Above any topic name. The items of a list often repeat the name before it, so each counts once for this much of that. */
+const NAME_BYTES = 256;
 
 /** Reads Kafka's primitive types, checking each against the bytes that remain. `field` names it in errors. */
 export class Reader {
@@ -11,6 +13,7 @@ export class Reader {
   readonly #buffer: Buffer;
   readonly #maxElements: number;
   #elements = 0;
+  #lastStringBytes = 0;
   #offset = 0;
   #end: number;
 
@@ -70,6 +73,7 @@ export class Reader {
   string(field: string, nullable: boolean): string | null {
     const size = this.compact ? this.varint(field) - 1 : this.int16(field);
     if (size < 0) return nullIf(nullable, field);
+    this.#lastStringBytes = size;
     if (size <= MAX_STRING_BYTES) {
       const text = this.#buffer.toString("utf8", this.skip(field, size), this.#offset);
       if (size * MAX_UTF8_GROWTH <= MAX_STRING_BYTES || Buffer.byteLength(text) <= MAX_STRING_BYTES) return text;
@@ -112,7 +116,7 @@ export class Reader {
     if (elements > remaining) {
       throw new MalformedMessage(field, `claims ${elements} elements, but ${remaining} bytes remain`);
     }
-    this.#elements += elements;
+    this.#elements += elements * Math.max(1, Math.ceil(this.#lastStringBytes / NAME_BYTES));
     if (this.#elements > this.#maxElements) {
       throw new MalformedMessage(field, `takes the message past the limit of ${this.#maxElements} elements`);
     }

@@ -190,6 +190,14 @@ describe("when the epochs run out", () => {
 });
 
 describe("limits", () => {
+  test("partitions that wait together join in one step, so a refusal is of all of them", async () => {
+    const rig = await opened();
+    const indexes = [...Array(MAX_TRANSACTION_PARTITIONS + 1).keys()];
+    const replies = await Promise.all(indexes.slice(2).map((index) => rig.add(at(0), [index])));
+    expect(new Set(replies)).toEqual(new Set(["POLICY_VIOLATION"]));
+    expect(await Promise.all([2, 3].map((index) => rig.add(at(0), [index])))).toEqual(["NONE", "NONE"]);
+  });
+
   test("on an id's length", async () => {
     const rig = new TransactionRig();
     expect(await rig.init({ transactionalId: "é".repeat(MAX_ID_BYTES / 2) })).toEqual(at(0));

@@ -42,6 +42,7 @@ export class SimulatedDisk {
   #durableNames = new Map<string, Inode>();
   readonly #records = new Map<string, string>();
   #seed: number;
+  #heldReads?: { count: number; gate: Latch; release(): void };
 
   constructor(seed = 1) {
     this.#seed = seed >>> 0;
@@ -74,6 +75,13 @@ export class SimulatedDisk {
     this.powerLost = new Latch();
     this.operationsLeft = Infinity;
     this.openCount = 0;
+  }
+
+  /** Counts the reads that begin from here on, and keeps them waiting until the release. */
+  holdReads() {
+    const gate = new Latch();
+    this.#heldReads = { count: 0, gate, release: () => gate.set() };
+    return this.#heldReads;
   }
 
   files(pattern = /./) {
@@ -167,8 +175,11 @@ export class SimulatedDisk {
     this.openCount++;
     return {
       size: () => this.#step(power, "size", path, () => inode.bytes.length),
-      read: (buffer, position) =>
-        this.#step(power, "read", path, () => buffer.subarray(0, inode.bytes.subarray(position).copy(buffer))),
+      read: async (buffer, position) => {
+        if (this.#heldReads) this.#heldReads.count++;
+        await this.#heldReads?.gate.wait();
+        return this.#step(power, "read", path, () => buffer.subarray(0, inode.bytes.subarray(position).copy(buffer)));
+      },
       write: (chunks, position) => {
         const data = Buffer.concat(chunks);
         const half = () => put(data.subarray(0, data.length >> 1), position);

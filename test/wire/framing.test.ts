@@ -5,10 +5,11 @@ import { decodeResponse, encodeRequest } from "../../src/protocol/framing.ts";
 import { ApiVersions } from "../../src/protocol/messages/api-versions.ts";
 import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
+import { JoinGroup } from "../../src/protocol/messages/join-group.ts";
 import { Metadata } from "../../src/protocol/messages/metadata.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { batchOf, fetchRequest, produceRequest, socketTo, until, valuesIn } from "../support/wire.ts";
+import { batchOf, fetchRequest, produceRequest, socketTo, until, valuesIn, wireTo } from "../support/wire.ts";
 
 const request = (api, version, body, correlationId = 1, clientId: string | null = "test") =>
   encodeRequest(api, version, { correlationId, clientId }, body);
@@ -130,19 +131,20 @@ describe("bad bytes close their connection, with the reason in the log, and othe
     ["a negative size", patched(0, "ffffffff"), /has -1 bytes/],
     ["a size below a header's", patched(0, "00000003"), /malformed/],
     ["an unknown API", patched(4, "03e7"), /API key 999/],
+    ["SASL", patched(4, "0011"), /asks for SASL/],
     ["an unknown version", patched(6, "0063"), /Metadata has versions 0 to/],
     ["an array longer than the request", patched(18, "7fffffff"), /malformed.*topics/],
     ["a TLS hello", Buffer.from("16030100f4010000", "hex"), /speaks TLS/],
     ["HTTP", Buffer.from("GET / HTTP/1.1\r\n\r\n"), /speaks HTTP/],
   ])("%s", async (_, bytes, reason) => {
     const { client, port, logger, broker } = await embeddedBroker({ maxRequestBytes: 8192 });
-    const freeBytes = broker.memory.freeBytes;
+    const freeBytes = broker.memory.requests.freeBytes;
     const raw = await socketTo(port);
     raw.write([bytes]);
     expect(await raw.closed).toHaveLength(0);
     expect(logger.lines.at(-1)).toMatchObject({ level: "warn", reason: expect.stringMatching(reason) });
     expect((await client.create("t")).error).toBe("NONE");
-    await until(() => broker.memory.freeBytes === freeBytes);
+    await until(() => broker.memory.requests.freeBytes === freeBytes);
   });
 });
 
@@ -155,6 +157,22 @@ test("a stop answers a parked fetch, then closes", async () => {
   await listener.stop();
   await raw.closed;
   expect(decodeResponse(Fetch, 12, await raw.frame()).responses[0].partitions[0].errorCode).toBe(ErrorCode.NONE);
+});
+
+test("a stop answers a join that is waiting for a silent member", async () => {
+  const { client, port, listener, broker } = await embeddedBroker();
+  const join = {
+    groupId: "g",
+    sessionTimeoutMs: 60_000,
+    rebalanceTimeoutMs: 60_000,
+    protocolType: "t",
+    protocols: [{ name: "p" }],
+  };
+  await client.send(JoinGroup, join, 3);
+  const second = (await wireTo(port)).send(JoinGroup, join, 3);
+  await until(async () => (await broker.groups.describe("g")).members.length === 2);
+  await listener.stop();
+  expect((await second).errorCode).toBe(ErrorCode.NOT_COORDINATOR);
 });
 
 test("a client that never reaches the advertised address is reported, and one that does is not", async () => {

@@ -13,11 +13,14 @@ const batchOfSize = (bytes) => batchOf([randomBytes(bytes / 2).toString("hex")])
 async function smallBroker(memoryBudgetBytes = MIB) {
   const server = await embeddedBroker({ settings: { memoryBudgetBytes } });
   await server.client.create("t", 1, { "max.message.bytes": 50 * MIB });
-  return { ...server, budgetBytes: server.broker.memory.freeBytes };
+  const { requests, replies } = server.broker.memory;
+  const freeBytes = () => requests.freeBytes + replies.freeBytes;
+  const atFirst = freeBytes();
+  return { ...server, requests, replies, allFreed: () => until(() => freeBytes() === atFirst) };
 }
 
 test("producers that together send far more than the budget all get through, each in order", async () => {
-  const { port, broker, budgetBytes } = await smallBroker();
+  const { port, allFreed } = await smallBroker();
   const offsets = await Promise.all(
     [20 * KIB, 200 * KIB, 500 * KIB, 2 * MIB].map(async (size) => {
       const client = await wireTo(port);
@@ -28,43 +31,64 @@ test("producers that together send far more than the budget all get through, eac
   );
   for (const own of offsets) expect(own).toEqual(own.toSorted((a, b) => a - b));
   expect(offsets.flat().sort((a, b) => a - b)).toEqual([...Array(20).keys()]);
-  await until(() => broker.memory.freeBytes === budgetBytes);
+  await allFreed();
 });
 
-test("a claimed size alone holds no memory", async () => {
-  const { port, client } = await smallBroker();
-  const raw = await socketTo(port);
-  raw.write([Buffer.from("060000000000", "hex")]);
+test("clients that claim a huge size and send little hold up nobody", async () => {
+  const { port, client, requests } = await smallBroker(64 * MIB);
+  const atFirst = requests.freeBytes;
+  for (let count = 0; count < 8; count++)
+    (await socketTo(port)).write([Buffer.from("060000000000", "hex"), Buffer.alloc(20 * KIB)]);
+  await until(() => requests.freeBytes < atFirst - 7 * 256 * KIB);
   expect((await client.produce("t", batchOfSize(600 * KIB))).error).toBe("NONE");
 });
 
-test("a sender that stalls while others wait for its memory is closed", async () => {
-  const { port, client, broker, clock, logger } = await smallBroker();
+test("a sender that stalls holds up no consumer, and is closed when a producer waits for its memory", async () => {
+  const { port, client, requests, clock, logger } = await smallBroker();
   const raw = await socketTo(port);
   const whole = Buffer.concat(encodeRequest(Produce, 9, HEADER, produceRequest("t", batchOfSize(2 * MIB))));
-  raw.write([whole.subarray(0, 100 * KIB)]);
-  await until(() => broker.memory.freeBytes === 0);
+  raw.write([whole.subarray(0, 600 * KIB)]);
+  await until(() => requests.freeBytes === 0);
   expect((await client.produce("t", batchOf(["small requests still pass"]))).baseOffset).toBe(0);
+  expect((await client.fetch("t", 0)).records.length).toBeGreaterThan(0);
+  await clock.advance(3000);
+  expect(raw.socket.closed).toBe(false);
 
   const waiting = client.produce("t", batchOfSize(600 * KIB));
+  await until(() => requests.isAwaited);
   await clock.advance(3000);
   await raw.closed;
   expect((await waiting).baseOffset).toBe(1);
   expect(logger.lines.at(-1).reason).toMatch(/too slow/);
 });
 
-test("a consumer that does not read gets one reply, and is closed when its memory is wanted", async () => {
-  const { port, client, broker, clock, budgetBytes } = await smallBroker();
+test("a consumer that does not read holds up no producer, and is closed when a consumer waits for its memory", async () => {
+  const { port, client, replies, clock, allFreed } = await smallBroker();
   await client.produce("t", batchOfSize(24 * MIB));
   const raw = await socketTo(port);
   raw.socket.pause();
   raw.write(...Array.from({ length: 50 }, () => encodeRequest(Fetch, 12, HEADER, fetchRequest("t", 0))));
-  await until(() => broker.memory.freeBytes === 0);
+  await until(() => replies.freeBytes === 0);
+  expect((await client.produce("t", batchOfSize(600 * KIB))).baseOffset).toBe(1);
 
-  const waiting = client.produce("t", batchOfSize(600 * KIB));
+  const waiting = client.fetch("t", 1);
+  await until(() => replies.isAwaited);
   await clock.advance(30_000);
-  expect((await waiting).baseOffset).toBe(1);
-  await until(() => broker.memory.freeBytes === budgetBytes);
+  expect((await waiting).records.length).toBeGreaterThan(600 * KIB);
+  await allFreed();
+});
+
+test("batches larger than a reply are read only as the budget allows", async () => {
+  const { port, client, disk } = await smallBroker(4 * MIB);
+  await client.produce("t", batchOfSize(900 * KIB));
+  const consumers = await Promise.all(Array.from({ length: 20 }, () => wireTo(port)));
+  const readsBegun = disk.holdReads();
+  const fetching = Promise.all(consumers.map((consumer) => consumer.fetch("t", 0)));
+  await Promise.all([client.offsetAt("t", -1), until(() => readsBegun.count >= 3)]);
+  // Two fit, and one may overdraw.
+  expect(readsBegun.count).toBe(3);
+  readsBegun.release();
+  expect((await fetching).map(({ error }) => error)).toEqual(Array(20).fill("NONE"));
 });
 
 test("an idle connection is closed after ten minutes, and a parked fetch is not", async () => {

@@ -96,7 +96,7 @@ export class DiskStore implements Store {
       // The files go first: that needs no space, and makes some.
       await volume.disk.remove(folderOf(name));
       await volume.files.forgetAll(`${folderOf(name)}/`);
-      await Promise.all([volume.disk.syncFolder("logs"), journal.checkpoint()]);
+      await Promise.all([volume.disk.syncFolder("logs"), journal.forget(folderOf(name))]);
       const drops = readSealed(keyValues, name).map((segment) => dropSegment(name, segment));
       await keyValues.commit([{ key: headKey(name), value: undefined }, ...drops]);
     });

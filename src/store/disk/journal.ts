@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Logger } from "../../base/logger.ts";
 import { Serial } from "../../base/serial.ts";
@@ -23,6 +24,7 @@ interface JournalFile {
   readonly file: DiskFile;
   /** The segments that must be synced before this file may go. */
   readonly covered: Set<string>;
+  readonly folders: Set<string>;
   sizeBytes: number;
 }
 
@@ -56,7 +58,7 @@ export class Journal {
       const path = `${FOLDER}/${name}`;
       const file = await disk.open(path, false);
       const covered = new Set<string>();
-      this.#retired.push({ path, file, covered, sizeBytes: 0 });
+      this.#retired.push({ path, file, covered, folders: new Set(), sizeBytes: 0 });
       const { rest, soundBytes } = await scanFrames(file, async ({ bytes }) => {
         for (const write of decodeWrites(bytes)) {
           covered.add(write.path);
@@ -84,6 +86,11 @@ export class Journal {
   async checkpoint(): Promise<void> {
     await this.#commits.run(async () => this.#retire());
     await this.#dropRetired();
+  }
+
+  /** Makes sure that no write to a file in `folder` will be replayed. */
+  async forget(folder: string): Promise<void> {
+    if ([this.#current, ...this.#retired].some((journal) => journal?.folders.has(folder))) await this.checkpoint();
   }
 
   #dropRetired(): Promise<void> {
@@ -123,7 +130,10 @@ export class Journal {
       journal.sizeBytes,
       journal.sizeBytes,
     );
-    for (const { path } of writes) journal.covered.add(path);
+    for (const { path } of writes) {
+      if (!journal.covered.has(path)) journal.folders.add(posix.dirname(path));
+      journal.covered.add(path);
+    }
     await journal.file.write(frame, journal.sizeBytes);
     await this.#volume.sync(journal.file);
     journal.sizeBytes += FRAME_HEADER_BYTES + bytes.length;
@@ -133,7 +143,7 @@ export class Journal {
   async #create(): Promise<JournalFile> {
     const path = `${FOLDER}/${this.#fileCount++}.log`;
     const file = await this.#volume.disk.open(path, true);
-    this.#current = { path, file, covered: new Set(), sizeBytes: 0 };
+    this.#current = { path, file, covered: new Set(), folders: new Set(), sizeBytes: 0 };
     await this.#volume.disk.syncFolder(FOLDER);
     return this.#current;
   }

@@ -14,12 +14,15 @@ type TopicMetadata = NonNullable<ResponseInit<typeof Metadata>["topics"]>[number
 /** One request creates no more topics than this. The client is told to ask again for the others. */
 export const MAX_AUTO_CREATED = 100;
 
+const keyOf = ({ name, topicId }: { name: string | null; topicId: string }): string =>
+  topicId === ZERO_UUID ? `name ${name}` : topicId;
+
 export const metadata = handler(Metadata, async (request, { broker, advertised, version }) => {
   const wantsAll = request.topics === null || (version === 0 && request.topics.length === 0);
   const topics = wantsAll ? broker.topics.all().map((topic) => describeTopic(topic, broker.nodeId)) : [];
   let creationsLeft = MAX_AUTO_CREATED;
 
-  for (const { name, topicId } of distinctBy(request.topics ?? [], ({ name, topicId }) => `${topicId}${name}`)) {
+  for (const { name, topicId } of distinctBy(request.topics ?? [], keyOf)) {
     const isById = topicId !== ZERO_UUID || name === null;
     let topic = isById ? broker.topics.byId(topicId) : broker.topics.byName(name);
     let error: ErrorName = isById ? "UNKNOWN_TOPIC_ID" : (checkTopicName(name)?.error ?? "UNKNOWN_TOPIC_OR_PARTITION");

@@ -1,3 +1,4 @@
+import { allOver } from "../../../base/in-batches.ts";
 import { refuse } from "../../../base/refusal.ts";
 import { type ProduceOutcome, produceBatch } from "../../../broker/produce.ts";
 import { unknownTopic } from "../../../broker/topic-admin.ts";
@@ -11,11 +12,7 @@ const NO_BYTES = Buffer.alloc(0);
 
 export const produce = handler(Produce, async (request, context) => {
   // The frame is reused once this ends, so even after a failure it waits for every append.
-  const appends = startAppends(request, context);
-  const outcomes = await Promise.all(appends).catch(async (error: unknown) => {
-    await Promise.allSettled(appends);
-    throw error;
-  });
+  const outcomes = await allOver(startAppends(request, context));
   // A producer that expects no reply learns of an error only by losing its connection.
   if (request.acks === 0) return outcomes.some(({ kind }) => kind === "refused") ? "hangUp" : "silence";
 

@@ -9,7 +9,14 @@ import { checkAssignments } from "./replicas.ts";
 
 type Wanted = RequestOf<typeof CreateTopics>["topics"][number];
 
+/** As in Kafka. Each is answered with all its configs. */
+export const MAX_CREATED_TOPICS = 10_000;
+
 export const createTopics = handler(CreateTopics, async (request, { broker }) => {
+  if (request.topics.length > MAX_CREATED_TOPICS) {
+    const error = errorOf(refuse("POLICY_VIOLATION", `One request creates at most ${MAX_CREATED_TOPICS} topics.`));
+    return { topics: request.topics.map(({ name }) => ({ name, ...error })) };
+  }
   const repeated = repeatedKeys(request.topics, ({ name }) => name);
   const topics = [];
   for (const wanted of distinctBy(request.topics, ({ name }) => name)) {
