@@ -32,6 +32,16 @@ describe("reconciliation", () => {
     expect(await rig.listed()).toEqual(["consumer Stable"]);
   });
 
+  test("a member that has yet to take up its partitions is not taken to have let go of them", async () => {
+    const rig = groupRig();
+    const [a, b] = [await rig.join("a"), await rig.join("b")];
+    expect(await rig.beat(a, { owned: [] })).toMatchObject({ memberEpoch: 2, assignment: orders(0, 1) });
+    await rig.beat(a, { owned: orders(0, 1, 2, 3) });
+    expect((await rig.beat(b)).assignment).toBeNull();
+    await rig.beat(a, { owned: orders(0, 1) });
+    expect((await rig.beat(b)).assignment).toEqual(orders(2, 3));
+  });
+
   test("a stable group stores nothing, whatever other topics do", async () => {
     const rig = groupRig();
     const a = await rig.join("a");

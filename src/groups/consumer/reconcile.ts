@@ -20,7 +20,10 @@ export function reconcile(
 
   const assigned = new Map([...member.assigned].filter(([key]) => member.target.has(key)));
   const revoking = new Map([...member.assigned].filter(([key]) => !member.target.has(key)));
-  if (mayHold(revoking)) return { ...member, previousEpoch: member.epoch, assigned, revoking };
+  // A report sent before the member hears of a revocation proves little: the Java client reports nothing while it looks
+  // up a topic's name, and then takes all that it was given. Only one that already fits would never be sent again.
+  const fits = reported?.length === assigned.size && reported.every((key) => assigned.has(key));
+  if (revoking.size > 0 && !fits) return { ...member, previousEpoch: member.epoch, assigned, revoking };
 
   for (const key of member.target) {
     if (!group.isOwned(key) || member.revoking.has(key)) assigned.set(key, assignmentEpoch);
