@@ -4,7 +4,7 @@ import { type Refusal, refuse } from "../base/refusal.ts";
 import { Serial } from "../base/serial.ts";
 import { StoreError } from "../store/store-error.ts";
 import { newUuid, type Topic } from "./topic.ts";
-import { type ConfigEdit, type ConfigRefusal, editConfig, type Overrides } from "./topic-config.ts";
+import { type ConfigEdit, type ConfigRefusal, editConfig } from "./topic-config.ts";
 import { checkPartitionLimits, checkTopicName } from "./topic-rules.ts";
 import type { Topics } from "./topics.ts";
 
@@ -50,7 +50,7 @@ export class TopicAdmin {
   create(
     { name, partitionCount, configs, replicaFault }: NewTopic,
     validateOnly = false,
-  ): Promise<{ kind: "created"; id: string; overrides: Overrides } | AdminRefusal> {
+  ): Promise<{ kind: "created"; id: string } | AdminRefusal> {
     return this.#change(async () => {
       const refusal = checkTopicName(name) ?? this.#checkUnused(name);
       if (refusal) return refusal;
@@ -66,7 +66,7 @@ export class TopicAdmin {
         await this.#topics.put(name, { id, partitionCount, configs: Object.fromEntries(overrides) });
         this.#logger.info({ topic: name, partitions: partitionCount }, "Created a topic");
       }
-      return { kind: "created", id, overrides } as const;
+      return { kind: "created", id } as const;
     });
   }
 

@@ -24,7 +24,7 @@ export interface TopicConfig extends LogConfig {
   readonly maxTimestampLeadMs: number;
 }
 
-export function configValue(overrides: Overrides, name: string): string {
+function configValue(overrides: Overrides, name: string): string {
   return overrides.get(name) ?? present(CONFIG_KEYS.get(name), `the config ${name}`).default;
 }
 

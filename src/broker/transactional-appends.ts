@@ -64,10 +64,8 @@ export class TransactionalAppends {
     const enrolment = { transactionalId, producerId, producerEpoch, partitions: { [topicId]: [index] }, groups: [] };
     const admission = await this.#membership.admit(enrolment, { adds: addsPartition });
     if (typeof admission === "string") {
-      const outcome = refusalFor(admission, batch);
-      if (outcome.error === "NOT_ENOUGH_REPLICAS" || admission === "CONCURRENT_TRANSACTIONS")
-        partition.expectAgain(header);
-      return { outcome };
+      partition.expectAgain(header);
+      return { outcome: refusalFor(admission, batch) };
     }
     const state = partition.log?.producers.get(producerId);
     // A marker that came meanwhile is most likely of the transaction before. Only asking again can tell.

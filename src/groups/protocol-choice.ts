@@ -13,6 +13,7 @@ import type { Group } from "./group.ts";
 
 export function joinClassic(group: Group, request: JoinRequest): Decision<JoinOutcome> {
   const { id, context, timers, membership } = group;
+  if (!group.exists && request.memberId !== "") return { reply: joinRefused("UNKNOWN_MEMBER_ID", request.memberId) };
   if (membership.kind === "classic") return join(membership, request);
   if (membership.state !== "Empty") {
     // JoinGroup's reply has no room for a message.

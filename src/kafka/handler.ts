@@ -20,7 +20,7 @@ export interface RequestContext {
 }
 
 /** Besides a response, a handler may send nothing, or close the connection: both are for Produce with acks=0. */
-export type Answer<A extends Api> = ResponseInit<A> | "silence" | "hangUp";
+type Answer<A extends Api> = ResponseInit<A> | "silence" | "hangUp";
 
 export interface Handler<A extends Api = Api> {
   readonly api: A;

@@ -82,9 +82,12 @@ export class Partition {
 
   /** Notes a batch that was refused for now, so that its producer's later batches do not overtake it. */
   expectAgain(header: BatchHeader): void {
-    const { producerId, producerEpoch, isControl } = header;
-    const isFirst = producerId >= 0 && !isControl && this.#owed.get(producerId)?.producerEpoch !== producerEpoch;
-    if (isFirst) this.#owed.set(producerId, header);
+    const { producerId, producerEpoch, baseSequence, isControl } = header;
+    const owed = this.#owed.get(producerId);
+    const isFirst =
+      !owed ||
+      (producerEpoch === owed.producerEpoch ? baseSequence < owed.baseSequence : producerEpoch > owed.producerEpoch);
+    if (isFirst && producerId >= 0 && !isControl) this.#owed.set(producerId, header);
     const [oldest] = this.#owed.keys();
     if (oldest !== undefined && this.#owed.size > MAX_PRODUCERS) this.#owed.delete(oldest);
   }

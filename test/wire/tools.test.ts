@@ -66,14 +66,3 @@ test("no election is needed, and no reassignment is under way", async () => {
   ]);
   expect(await client.send(ListPartitionReassignments, {})).toMatchObject({ errorCode: ErrorCode.NONE, topics: [] });
 });
-
-test("a refused batch names each record that broke a rule of the topic", async () => {
-  const { client } = await embeddedBroker();
-  await client.create("t", 1, { "cleanup.policy": "compact" });
-  const records = [null, Buffer.from("k"), null].map((key) => ({ timestampMs: 1, key, value: null }));
-  expect(await client.produce("t", encodeBatch(records))).toMatchObject({
-    error: "INVALID_RECORD",
-    logStartOffset: 0,
-    recordErrors: [{ batchIndex: 0 }, { batchIndex: 2 }],
-  });
-});

@@ -9,6 +9,7 @@ import { MAX_PIPELINED_REQUESTS } from "../../../src/kafka/connection.ts";
 import { MAX_CONNECTION_SESSIONS, MAX_SESSION_PARTITIONS } from "../../../src/kafka/fetch-sessions.ts";
 import { MAX_PAGE_PARTITIONS } from "../../../src/kafka/handlers/cluster/describe-topic-partitions.ts";
 import { MAX_AUTO_CREATED } from "../../../src/kafka/handlers/cluster/metadata.ts";
+import { MAX_CREATED_TOPICS } from "../../../src/kafka/handlers/topics/create-topics.ts";
 import { MAX_CONNECTIONS } from "../../../src/kafka/listener.ts";
 import { MAX_IDLE_MS } from "../../../src/kafka/patience.ts";
 import { MAX_PRODUCERS } from "../../../src/log/log-state.ts";
@@ -43,6 +44,7 @@ export const LIMIT_ROWS = [
   ["Partitions in a topic", count(MAX_TOPIC_PARTITIONS)],
   ["Partitions in all topics", count(MAX_PARTITIONS)],
   ["Partitions in a page of DescribeTopicPartitions", count(MAX_PAGE_PARTITIONS)],
+  ["Topics in a CreateTopics request", count(MAX_CREATED_TOPICS)],
   ["Topics that one Metadata request creates", count(MAX_AUTO_CREATED)],
   ["Producers that a partition remembers", count(MAX_PRODUCERS)],
   ["Groups", `about ${count(groups.MAX_GROUPS_PER_SHARD * SHARD_COUNT)}`],

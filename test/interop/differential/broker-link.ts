@@ -20,7 +20,7 @@ export class BrokerLink {
     this.#port = port;
   }
 
-  async send(api: Api, body, version?: number, lane = "main"): Promise<any> {
+  async send(api: Api, body, version?: number, lane = "main") {
     if (!this.#lanes.get(lane)?.isOpen) {
       const timeouts = { openTimeoutMs: PATIENCE_MS, requestTimeoutMs: PATIENCE_MS };
       this.#lanes.set(lane, await Connection.open({ host: "127.0.0.1", port: this.#port }, timeouts));

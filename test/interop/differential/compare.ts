@@ -9,11 +9,11 @@ import { Aliases } from "./aliases.ts";
 export interface Mismatch {
   /** Such as `topics[].partitions[].errorCode`. */
   field: string;
-  kafka: any;
-  korvet: any;
+  kafka: unknown;
+  korvet: unknown;
   /** The structs that hold the field on each side, from the nearest out to the reply. */
-  inKafka: any[];
-  inKorvet: any[];
+  inKafka: Record<string, unknown>[];
+  inKorvet: Record<string, unknown>[];
 }
 
 /** Records that episodes write are older than this, so a later time can only be a reading of a broker's clock. */
@@ -33,10 +33,11 @@ const DELETE_HORIZON = 0x40;
 /** Kafka lists most things in the order of a hash table. In these lists, order has a meaning. */
 const ORDERED = ["synonyms", "records", "headers", "DescribeTopicPartitions topics"];
 /** What tells the items of a list apart. */
+// biome-ignore format: names, then numbers, then ids
 const KEYS = [
-  ...["name", "topic", "topicName", "resourceType", "resourceName", "key", "apiKey", "groupId", "transactionalId"],
-  ...["index", "partition", "partitionIndex", "partitionId", "batchIndex", "firstOffset"],
-  ...["topicId", "memberId", "producerId"],
+  "name", "topic", "topicName", "resourceType", "resourceName", "key", "apiKey", "groupId", "transactionalId",
+  "index", "partition", "partitionIndex", "partitionId", "batchIndex", "firstOffset",
+  "topicId", "memberId", "producerId",
 ];
 
 export function compareReplies(api: Api, kafkaReply, korvetReply, aliases: Aliases) {

@@ -2,7 +2,7 @@
 import { ErrorCode } from "../../../src/protocol/error-codes.ts";
 import { decodeBatches } from "../../../src/records/decode.ts";
 import { ABSENT_APIS } from "./absent-apis.ts";
-import { type Mismatch, START_MS } from "./compare.ts";
+import { START_MS } from "./compare.ts";
 
 interface Difference {
   /** By API. The run must meet each of them. */
@@ -10,7 +10,8 @@ interface Difference {
   /** `applies`, in words. */
   when: string;
   reason: string;
-  applies: (seen: Mismatch & { request: any; version: number }) => boolean;
+  /** Is given a `Mismatch`, with the `request` and its `version`. */
+  applies: (seen) => boolean;
 }
 
 const INTERNAL_TOPICS = ["__consumer_offsets", "__transaction_state"];
@@ -22,7 +23,7 @@ const ABSENT_FEATURES = [
   "streams.version",
 ];
 const BROKER_RESOURCE = 4;
-const isOfBroker = (structs: any[]) => structs.some(({ resourceType }) => resourceType === BROKER_RESOURCE);
+const isOfBroker = (structs) => structs.some(({ resourceType }) => resourceType === BROKER_RESOURCE);
 const wantedTopic = ({ request, inKafka }) => request.topics.find(({ name }) => name === inKafka.at(-2)?.name);
 
 export const DIFFERENCES: Difference[] = [
@@ -234,17 +235,17 @@ export const DIFFERENCES: Difference[] = [
   },
   {
     fields: { TxnOffsetCommit: ["topics[].partitions[].errorCode"] },
-    when: "The transactional id is not the producer's, and Korvet answers INVALID_PRODUCER_ID_MAPPING. Kafka goes on to check the member.",
+    when: "The transactional id is not the producer's, and Korvet answers INVALID_PRODUCER_ID_MAPPING. Kafka goes on to check the epoch and the member.",
     reason: "Kafka checks the id only at a transaction's first commit of offsets. Korvet checks every one.",
     applies: ({ request, kafka, korvet }) =>
       request.transactionalId === "no-such-id" &&
-      kafka === ErrorCode.UNKNOWN_MEMBER_ID &&
+      [ErrorCode.INVALID_PRODUCER_EPOCH, ErrorCode.UNKNOWN_MEMBER_ID].includes(kafka) &&
       korvet === ErrorCode.INVALID_PRODUCER_ID_MAPPING,
   },
   {
     fields: { DeleteGroups: ["results[].errorCode"] },
     when: "The group's only commit stored nothing. Kafka has made the group, and Korvet answers GROUP_ID_NOT_FOUND.",
-    reason: "A refused request leaves nothing behind. Kafka too forgets such a group when it restarts.",
+    reason: "A refused request leaves nothing behind.",
     applies: ({ request, kafka, korvet }) =>
       request.followsEmptyCommit && !kafka && korvet === ErrorCode.GROUP_ID_NOT_FOUND,
   },

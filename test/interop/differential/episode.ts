@@ -36,7 +36,7 @@ export function deleteTopics(pair: Pair, topics: readonly { name: string }[]) {
   return pair.ask(DeleteTopics, { topicNames, topics: topicNames.map((name) => ({ name })), timeoutMs: TIMEOUT_MS });
 }
 
-export const indexesOf = ({ partitionCount }: TestTopic) => [...Array(partitionCount).keys()];
+const indexesOf = ({ partitionCount }: TestTopic) => [...Array(partitionCount).keys()];
 
 /** Some of the topics, each with some of its partitions. Now and then one of either does not exist. */
 export function somePartitions(random: Random, topics: readonly TestTopic[]) {

@@ -1,5 +1,6 @@
 import { refuse } from "../../../base/refusal.ts";
 import type { AdminRefusal } from "../../../broker/topic-admin.ts";
+import type { Overrides } from "../../../broker/topic-config.ts";
 import { CreateTopics } from "../../../protocol/messages/create-topics.ts";
 import type { RequestOf } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
@@ -37,12 +38,17 @@ export const createTopics = handler(CreateTopics, async (request, { broker }) =>
             errorMessage: null,
             numPartitions: partitionCount,
             replicationFactor: 1,
-            configs: topicConfigEntries(outcome.overrides),
+            configs: topicConfigEntries(asGiven(wanted)),
           },
     );
   }
   return { topics };
 });
+
+/** This reply echoes each value as the client spelt it. */
+function asGiven({ configs }: Wanted): Overrides {
+  return new Map(configs.map(({ name, value }) => [name, value ?? ""]));
+}
 
 /** Any replication factor is taken, so that scripts written for a Kafka cluster run: copies are the store's job. */
 function checkReplicas(
