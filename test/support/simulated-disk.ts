@@ -116,7 +116,7 @@ export class SimulatedDisk {
 
   async #step<T>(power: Latch, operation: string, path: string, work: () => T, onFault = () => {}): Promise<T> {
     const pause = async () => {
-      for (let turns = Math.floor(this.#random() * 12); turns > 0; turns--) await null;
+      for (let turns = Math.floor(this.#random() * 12); turns > 0; turns--) await Promise.resolve();
       if (!power.isSet && this.operationsLeft-- <= 0) power.set();
       if (power.isSet) await new Promise(() => {});
     };
@@ -194,7 +194,9 @@ export class SimulatedDisk {
           Object.assign(inode, { durable: bytes, durableVersion: version });
         });
       },
-      close: async () => void this.openCount--,
+      close: async () => {
+        this.openCount--;
+      },
     };
   }
 
