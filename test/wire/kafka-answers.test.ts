@@ -4,6 +4,7 @@ import { ErrorCode, errorNameOf } from "../../src/protocol/error-codes.ts";
 import { AddPartitionsToTxn } from "../../src/protocol/messages/add-partitions-to-txn.ts";
 import { ConsumerGroupHeartbeat } from "../../src/protocol/messages/consumer-group-heartbeat.ts";
 import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
+import { DeleteTopics } from "../../src/protocol/messages/delete-topics.ts";
 import { DescribeConfigs } from "../../src/protocol/messages/describe-configs.ts";
 import { InitProducerId } from "../../src/protocol/messages/init-producer-id.ts";
 import { JoinGroup } from "../../src/protocol/messages/join-group.ts";
@@ -95,4 +96,27 @@ test.each([
     resources: [{ resourceType: 2, resourceName: "t", configurationKeys: [name] }],
   });
   expect(results[0].configs[0].value).toBe(described);
+});
+
+test("a static member that returns to fewer partitions gets an epoch at once", async () => {
+  const { client } = await embeddedBroker();
+  const [, { topicId }] = [await client.create("a"), await client.create("b")];
+  const beat = (request) =>
+    client.send(ConsumerGroupHeartbeat, { groupId: "g", memberId: "m", instanceId: "i", ...request });
+  const join = (names: string[]) =>
+    beat({ subscribedTopicNames: names, rebalanceTimeoutMs: 1000, topicPartitions: [] });
+  const { memberEpoch } = await join(["a", "b"]);
+  await beat({ memberEpoch: -2 });
+  expect(await join(["b"])).toMatchObject({
+    memberEpoch: memberEpoch + 1,
+    assignment: { topicPartitions: [{ topicId, partitions: [0] }] },
+  });
+});
+
+test("a topic given both by name and by id is not deleted", async () => {
+  const { client, broker } = await embeddedBroker();
+  const { topicId } = await client.create("t");
+  const { responses } = await client.send(DeleteTopics, { topics: [{ topicId }, { name: "t" }] });
+  expect(responses).toMatchObject([{ name: "t", topicId, errorCode: ErrorCode.INVALID_REQUEST }]);
+  expect(broker.topics.byName("t").id).toBe(topicId);
 });

@@ -23,7 +23,8 @@ export function heartbeat(group: ConsumerGroup, request: HeartbeatRequest): Deci
   const described = known.profile === profile ? known : { ...known, profile };
   const { header, retargeted, revision } = planTargets(group, described, before?.profile);
   const targeted = retargeted.find(({ slot }) => slot === known.slot) ?? described;
-  const member = reconcile(group, targeted, header.assignmentEpoch, request.owned ? keysOf(request.owned) : undefined);
+  const reported = request.owned ? keysOf(request.owned) : undefined;
+  const member = reconcile(group, targeted, header.assignmentEpoch, reported, request.memberEpoch === JOIN_EPOCH);
 
   const isNews = !samePartitions(member.assigned, known.assigned);
   const isQuiet = member === before && header === group.header;

@@ -13,6 +13,7 @@ export function reconcile(
   member: Member,
   assignmentEpoch: number,
   reported: readonly PartitionKey[] | undefined,
+  isJoining: boolean,
 ): Member {
   if (isReconciled(member, assignmentEpoch)) return member;
   const mayHold = (grants: Grants): boolean => grants.size > 0 && (reported?.some((key) => grants.has(key)) ?? true);
@@ -23,7 +24,8 @@ export function reconcile(
   // A report sent before the member hears of a revocation proves little: the Java client reports nothing while it looks
   // up a topic's name, and then takes all that it was given. Only one that already fits would never be sent again.
   const fits = reported?.length === assigned.size && reported.every((key) => assigned.has(key));
-  if (revoking.size > 0 && !fits) return { ...member, previousEpoch: member.epoch, assigned, revoking };
+  // A member that joins has given up all that it had, and needs an epoch.
+  if (revoking.size > 0 && !fits && !isJoining) return { ...member, previousEpoch: member.epoch, assigned, revoking };
 
   for (const key of member.target) {
     if (!group.isOwned(key) || member.revoking.has(key)) assigned.set(key, assignmentEpoch);

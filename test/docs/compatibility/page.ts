@@ -107,6 +107,8 @@ It runs one request at a time, with no restart, and waits for Kafka to finish wh
 | Repeats in a request | DescribeTransactions and DescribeProducers answer a repeated id or partition once |
 | Changing a group's protocol | Only an empty group changes, as with Kafka's \`group.consumer.migration.policy=disabled\` |
 | The \`uniform\` assignor | Shares are as even as Kafka's, but the partitions in them may differ |
+| Giving up partitions | A KIP-848 member keeps its epoch until it reports after hearing of a revocation, unless its report already matches what it keeps |
+| Appending to or subtracting from a list config | Spaces around items, and empty items, are dropped |
 | Requests that Kafka fails on | Null records in Produce, a repeated resource in AlterConfigs, an unknown operation in IncrementalAlterConfigs and an empty name in DescribeTopicPartitions get the error that fits |
 
 ## Batches that Korvet refuses

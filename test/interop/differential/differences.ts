@@ -180,8 +180,14 @@ export const DIFFERENCES: Difference[] = [
     when: "After DeleteRecords, Korvet's reply has at least one batch, and ends before Kafka's.",
     reason:
       "In both, a reply stops at the end of a segment. Korvet ends one at DeleteRecords, so that it can free the space.",
-    applies: ({ korvet, inKorvet: [partition] }) =>
-      !korvet && partition.logStartOffset > 0 && partition.records.length > 0,
+    applies: ({ request, korvet, inKorvet: [{ partitionIndex, logStartOffset, records }, { topic }] }) => {
+      // Version 4 does not tell where the log starts.
+      const start =
+        logStartOffset >= 0
+          ? logStartOffset
+          : request.topics.find((each) => each.topic === topic)?.startOffsets[partitionIndex];
+      return !korvet && start > 0 && records.length > 0;
+    },
   },
   {
     fields: { Fetch: ["responses[].partitions[].abortedTransactions[]"] },

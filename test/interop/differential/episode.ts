@@ -10,7 +10,7 @@ export interface TestTopic {
   name: string;
   topicId: string;
   partitionCount: number;
-  /** By partition, where DeleteRecords has moved the start. */
+  /** By partition, where DeleteRecords has moved the start. A request carries it, unsent, for the list of differences. */
   startOffsets?: number[];
 }
 

@@ -10,9 +10,10 @@ import type { Random } from "./random.ts";
 export const anyLeaderEpoch = (random: Random) => random.mostly(random.pick([-1, 0]), 1, -2);
 
 export function fetchSome(pair: Pair, random: Random, topics: readonly TestTopic[]) {
-  const wanted = somePartitions(random, topics).map(({ topic, topicId, indexes }) => ({
+  const wanted = somePartitions(random, topics).map(({ topic, topicId, indexes, startOffsets }) => ({
     topic,
     topicId,
+    startOffsets,
     partitions: indexes.map((partition) => ({
       partition,
       currentLeaderEpoch: anyLeaderEpoch(random),
@@ -30,7 +31,6 @@ export function listSomeOffsets(pair: Pair, random: Random, topics: readonly Tes
   const special = [-1, -1, -2, -4, -5, -6, -7, 0, ...(hasClockTimes ? [] : [-3, -3])];
   const wanted = somePartitions(random, topics).map(({ name, indexes, startOffsets }) => ({
     name,
-    // Not sent: the list of differences reads it.
     startOffsets,
     partitions: random.mostly(indexes, [...indexes, indexes[0]]).map((partitionIndex) => ({
       partitionIndex,

@@ -1,4 +1,5 @@
 import { refuse } from "../../../base/refusal.ts";
+import type { Topic } from "../../../broker/topic.ts";
 import { unknownTopic } from "../../../broker/topic-admin.ts";
 import { DeleteTopics } from "../../../protocol/messages/delete-topics.ts";
 import { ZERO_UUID } from "../../../protocol/schema.ts";
@@ -16,6 +17,11 @@ const isAmbiguous = ({ name, topicId }: Target): boolean => (name === null) === 
 export const deleteTopics = handler(DeleteTopics, async (request, { broker }) => {
   const wanted = [...request.topics, ...request.topicNames.map((name) => ({ name, topicId: ZERO_UUID }))];
   const repeated = repeatedKeys(wanted, keyOf);
+  const keys = new Set(wanted.map(keyOf));
+  const isGivenBothWays = ({ name, id }: Topic): boolean => {
+    const byName = keyOf({ name, topicId: ZERO_UUID });
+    return keys.has(byName) && !repeated.has(byName) && keys.has(keyOf({ name: null, topicId: id }));
+  };
   const responses = [];
   for (const target of [
     ...wanted.filter(isAmbiguous),
@@ -29,6 +35,9 @@ export const deleteTopics = handler(DeleteTopics, async (request, { broker }) =>
       const refusal =
         name === null ? refuse("UNKNOWN_TOPIC_ID", `No topic has the id ${topicId}.`) : unknownTopic(name);
       responses.push({ ...target, ...errorOf(refusal) });
+    } else if (isGivenBothWays(topic)) {
+      const refusal = refuse("INVALID_REQUEST", "The topic is given both by name and by id.");
+      if (name !== null) responses.push({ name, topicId: topic.id, ...errorOf(refusal) });
     } else {
       responses.push({ name: topic.name, topicId: topic.id, ...statusOf(await broker.admin.delete(topic)) });
     }

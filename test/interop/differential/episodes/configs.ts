@@ -45,7 +45,11 @@ export const configs: Episode = async (pair, random, name) => {
     key = random.mostly(random.pick(keys), "no.such"),
     configOperation = random.mostly(SET, DELETE, APPEND),
   ) => {
-    const value = random.oneIn(20) ? null : random.pick(VALUES[CONFIG_KEYS.get(key)?.type ?? "int"]);
+    // Kafka takes blanks in what is appended or subtracted for part of an item, where Korvet drops them.
+    const values = VALUES[CONFIG_KEYS.get(key)?.type ?? "int"].filter(
+      (each) => configOperation < APPEND || /^\S+$/.test(each),
+    );
+    const value = random.oneIn(20) ? null : random.pick(values);
     return { name: key, value, configOperation };
   };
 

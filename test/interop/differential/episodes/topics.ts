@@ -52,7 +52,7 @@ export const topics: Episode = async (pair, random, prefix) => {
   const remove = () => {
     const byName = () => ({ name: anyName(), topicId: ZERO_UUID });
     const byId = () => ({ name: null, topicId: random.pick(ids) });
-    const odd = () => random.pick([{ name: null }, { name: good[0], topicId: random.pick(ids) }]);
+    const odd = () => random.pick([{ name: null }, { name: "both", topicId: NO_SUCH_TOPIC.topicId }]);
     const wanted = random.list(0, 2, () => random.mostly(random.pick([byName, byId]), odd)());
     return pair.ask(DeleteTopics, { topics: wanted, topicNames: random.list(0, 2, anyName), timeoutMs: TIMEOUT_MS });
   };
