@@ -63,6 +63,9 @@ export const cluster: Episode = async (pair, random, name) => {
   };
   const label = () => random.mostly("tool-1.2", "", "-a", "a b");
 
+  // Both listings come before any request that opens a partition.
+  await pair.ask(Metadata, { topics: null }, 13);
+  await describeAll();
   await wander(random, 100, [
     [8, metadata],
     [3, describePages],
