@@ -100,6 +100,14 @@ export class Reservation {
     if (change !== 0) this.budget.adjust(this, change);
   }
 
+  /** Takes over all that another holds. */
+  absorb(other: Reservation): void {
+    this.#borrowed.push(...other.#borrowed.splice(0));
+    this.#allocatedBytes += other.#allocatedBytes;
+    this.resize(this.#bytes + other.#bytes);
+    other.release();
+  }
+
   release(): void {
     for (const buffer of this.#borrowed.splice(0)) this.budget.pool.give(buffer);
     this.#allocatedBytes = 0;

@@ -1,3 +1,5 @@
+import type { Clock } from "../base/clock.ts";
+import type { Latch } from "../base/latch.ts";
 import type { Reservation } from "../base/memory-budget.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import { KIB, MIB } from "../base/units.ts";
@@ -10,7 +12,7 @@ import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
 
 /** However much a client asks for, a reply holds about this much at most. */
-export const MAX_REPLY_BYTES = 8 * MIB;
+export const MAX_REPLY_BYTES = 4 * MIB;
 /** When memory is short, replies shrink, down to this. A socket's own buffer takes such a reply whole. */
 const MIN_REPLY_BYTES = 128 * KIB;
 
@@ -22,14 +24,28 @@ export interface PartitionFetch {
   readonly maxBytes: number;
 }
 
+export interface FetchTerms {
+  readonly isolation: Isolation;
+  readonly minBytes: number;
+  readonly maxBytes: number;
+  readonly maxWaitMs: number;
+  readonly clock: Clock;
+  readonly memory: Reservation;
+  /** Set when the fetch should answer now, with what there is. */
+  readonly hurry: Latch;
+}
+
 interface Fetched {
   readonly kind: "fetched";
+  readonly log: PartitionLog;
   readonly startOffset: number;
   readonly endOffset: number;
   readonly stableOffset: number;
   /** For a reader of committed records: the transactions in `batches` to skip. */
   readonly aborted: readonly AbortedTransaction[] | null;
   readonly batches: readonly Buffer[];
+  /** Where the consumer goes on from. */
+  readonly nextOffset: number;
   /** Whether the log holds more that this fetch has not been given. */
   readonly hasMore: boolean;
 }
@@ -119,10 +135,27 @@ export class FetchReply {
   }
 
   #fetched(log: PartitionLog, nextOffset: number, batches: Buffer[] = [], aborted: AbortedTransaction[] = []): Fetched {
-    const { startOffset, endOffset, stableOffset } = log;
-    const hasMore = nextOffset < readableEnd(log, this.#isolation);
-    return { kind: "fetched", startOffset, endOffset, stableOffset, aborted, batches, hasMore };
+    return fetched(log, this.#isolation, { nextOffset, batches, aborted });
   }
+}
+
+/** An earlier read with the watermarks of this moment; nothing if its log has been trimmed past it or claimed anew. */
+export function refreshed(
+  read: Fetched,
+  { partition, offset }: PartitionFetch,
+  isolation: Isolation,
+): Fetched | undefined {
+  return partition?.log === read.log && isInRange(read.log, offset) ? fetched(read.log, isolation, read) : undefined;
+}
+
+function fetched(
+  log: PartitionLog,
+  isolation: Isolation,
+  { nextOffset, batches, aborted }: Pick<Fetched, "nextOffset" | "batches" | "aborted">,
+): Fetched {
+  const { startOffset, endOffset, stableOffset } = log;
+  const hasMore = nextOffset < readableEnd(log, isolation);
+  return { kind: "fetched", log, startOffset, endOffset, stableOffset, aborted, batches, nextOffset, hasMore };
 }
 
 function isInRange({ startOffset, endOffset }: PartitionLog, offset: number): boolean {

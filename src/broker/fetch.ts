@@ -1,23 +1,25 @@
-import type { Clock } from "../base/clock.ts";
+import { present } from "../base/assert.ts";
 import { Latch } from "../base/latch.ts";
-import type { Reservation } from "../base/memory-budget.ts";
 import type { Watcher } from "../log/partition.ts";
-import { type FetchOutcome, FetchReply, type PartitionFetch } from "./fetch-reply.ts";
-import type { Isolation } from "./isolation.ts";
+import { type FetchOutcome, FetchReply, type FetchTerms, type PartitionFetch } from "./fetch-reply.ts";
+import { type ReadAhead, servedOf } from "./read-ahead.ts";
 
-export interface FetchTerms {
-  readonly isolation: Isolation;
-  readonly minBytes: number;
-  readonly maxBytes: number;
-  readonly maxWaitMs: number;
-  readonly clock: Clock;
-  readonly memory: Reservation;
-  /** Set when the fetch should answer now, with what there is. */
-  readonly hurry: Latch;
+/** Answers each of the fetches, which name different partitions. */
+export async function fetchBatches(
+  fetches: readonly PartitionFetch[],
+  terms: FetchTerms,
+  readAhead: ReadAhead,
+): Promise<FetchOutcome[]> {
+  const early = await readAhead.take(fetches, terms);
+  const outcomes = early
+    ? fetches.map(({ partition }) => present(early.get(partition), "a partition that was read ahead").outcome)
+    : await readOrWait(fetches, terms);
+  readAhead.follow(() => early ?? servedOf(fetches, outcomes), terms);
+  return outcomes;
 }
 
 /** Reads the partitions in order. With too little to give, it waits until appends make up `minBytes` or time is up. */
-export async function fetchBatches(fetches: readonly PartitionFetch[], terms: FetchTerms): Promise<FetchOutcome[]> {
+async function readOrWait(fetches: readonly PartitionFetch[], terms: FetchTerms): Promise<FetchOutcome[]> {
   const { isolation, minBytes, maxBytes, maxWaitMs, clock, memory, hurry } = terms;
   const woken = new Latch();
   let missingBytes = minBytes;

@@ -5,6 +5,7 @@ import type { Logger } from "../base/logger.ts";
 import { Reservation } from "../base/memory-budget.ts";
 import { MIB } from "../base/units.ts";
 import type { Broker } from "../broker/broker.ts";
+import { ReadAhead } from "../broker/read-ahead.ts";
 import type { Address } from "../client/address.ts";
 import { MalformedMessage } from "../protocol/malformed-message.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
@@ -49,6 +50,7 @@ export class Connection {
   readonly #options: ConnectionOptions;
   readonly #reader: RequestReader;
   readonly #patience: Patience;
+  readonly #readAhead = new ReadAhead();
   readonly #clientHost: string;
   /** Started, and not yet handed to the socket. */
   readonly #unanswered: InFlight[] = [];
@@ -85,6 +87,7 @@ export class Connection {
     }
     this.#hurry();
     while (this.#inFlightCount > 0) await this.#progress();
+    this.#readAhead.drop();
     this.#socket.destroy();
   }
 
@@ -139,6 +142,7 @@ export class Connection {
         memory,
         hurry,
         fetchSessions,
+        readAhead: this.#readAhead,
       });
       if (isProduce) running = reply.finally(() => received.release());
       this.#track({ apiKey, sizeBytes, memory, hurry }, running ?? reply);

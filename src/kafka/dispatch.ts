@@ -14,7 +14,7 @@ export type Reply = readonly Buffer[] | "hangUp";
 export function dispatch(
   handler: Handler,
   frame: Buffer,
-  { broker, advertised, clientHost, memory, hurry, fetchSessions }: Omit<RequestContext, "version" | "clientId">,
+  connection: Omit<RequestContext, "version" | "clientId">,
 ): Promise<Reply> {
   const { api } = handler;
   const { apiVersion: version, correlationId, clientId } = decodeRequestHeader(frame);
@@ -24,7 +24,7 @@ export function dispatch(
     return Promise.resolve(encodeResponse(ApiVersions, 0, correlationId, response));
   }
 
-  const context = { broker, advertised, clientHost, memory, hurry, fetchSessions, version, clientId: clientId ?? "" };
+  const context = { ...connection, version, clientId: clientId ?? "" };
   return handler.handle(decodeRequest(api, version, frame), context).then((answer) => {
     if (answer === "hangUp") return answer;
     return answer === "silence" ? [] : encodeResponse(api, version, correlationId, answer);

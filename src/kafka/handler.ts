@@ -1,6 +1,7 @@
 import type { Latch } from "../base/latch.ts";
 import type { Reservation } from "../base/memory-budget.ts";
 import type { Broker } from "../broker/broker.ts";
+import type { ReadAhead } from "../broker/read-ahead.ts";
 import type { Address } from "../client/address.ts";
 import type { Api, RequestOf, ResponseInit } from "../protocol/schema.ts";
 import type { FetchSessions } from "./fetch-sessions.ts";
@@ -17,6 +18,7 @@ export interface RequestContext {
   /** Set when a request that is waiting for records should answer now. */
   readonly hurry: Latch;
   readonly fetchSessions: FetchSessions;
+  readonly readAhead: ReadAhead;
 }
 
 /** Besides a response, a handler may send nothing, or close the connection: both are for Produce with acks=0. */

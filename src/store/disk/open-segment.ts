@@ -12,7 +12,9 @@ import { SegmentIndex } from "./segment-index.ts";
 import { storeErrorOf, type Volume } from "./volume.ts";
 
 /** Under relaxed durability a sync starts, unawaited, at this much, so that little is left for the roll to wait on. */
-const WRITE_BACK_BYTES = 8 * MIB;
+const WRITE_BACK_BYTES = 16 * MIB;
+/** Where appends have had to wait for a sync, as markers do, more will. */
+const EAGER_WRITE_BACK_BYTES = MIB;
 
 export interface WriteContext {
   readonly volume: Volume;
@@ -32,6 +34,7 @@ export class OpenSegment {
   index = new SegmentIndex();
   readonly #context: WriteContext;
   #durableBytes = 0;
+  #writeBackBytes = WRITE_BACK_BYTES;
   #isWritingBack = false;
 
   constructor(context: WriteContext, path: string, baseOffset: number) {
@@ -84,8 +87,9 @@ export class OpenSegment {
       this.sizeBytes += FRAME_HEADER_BYTES + bytes.length;
       this.endOffset = endOffset;
     }
+    if (precedesCommit) this.#writeBackBytes = EAGER_WRITE_BACK_BYTES;
     if (isDurable) this.#durableBytes = this.sizeBytes;
-    else if (!this.#isWritingBack && this.sizeBytes - this.#durableBytes >= WRITE_BACK_BYTES) this.#writeBack();
+    else if (!this.#isWritingBack && this.sizeBytes - this.#durableBytes >= this.#writeBackBytes) this.#writeBack();
   }
 
   async sync(): Promise<void> {

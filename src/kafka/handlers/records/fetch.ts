@@ -12,7 +12,7 @@ import { isolationOf } from "./isolation-level.ts";
 type TopicAnswer = NonNullable<ResponseInit<typeof Fetch>["responses"]>[number];
 type PartitionAnswer = NonNullable<TopicAnswer["partitions"]>[number];
 
-export const fetch = handler(Fetch, async (request, { broker, version, memory, hurry, fetchSessions }) => {
+export const fetch = handler(Fetch, async (request, { broker, version, memory, hurry, fetchSessions, readAhead }) => {
   const usesTopicIds = version >= 13;
   const session = fetchSessions.resolve(request, usesTopicIds);
   if ("kind" in session) return { errorCode: ErrorCode[session.error] };
@@ -25,7 +25,7 @@ export const fetch = handler(Fetch, async (request, { broker, version, memory, h
   const { minBytes, maxBytes, maxWaitMs } = request;
   const isolation = isolationOf(request.isolationLevel);
   const terms = { isolation, minBytes, maxBytes, maxWaitMs, clock: broker.clock, memory, hurry };
-  const outcomes = await fetchBatches(fetches, terms);
+  const outcomes = await fetchBatches(fetches, terms, readAhead);
 
   const isIncremental = request.sessionEpoch > 0;
   const responses: { topic: string; topicId: string; partitions: PartitionAnswer[] }[] = [];

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { KIB } from "../../src/base/units.ts";
+import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
+import { Fetch } from "../../src/protocol/messages/fetch.ts";
+import { embeddedBroker } from "../support/embedded-broker.ts";
+import { recordsIn } from "../support/partitions.ts";
+import { BY_NAME, batchOf, until, valuesIn } from "../support/wire.ts";
+
+const valueAt = (offset: number) => `${offset}`.padEnd(600 * KIB, `${offset}`);
+const offsetsIn = ({ records }) => recordsIn(records).map(({ offset }) => offset);
+
+/** A consumer has fetched the first of three batches, each of which fills a reply, and the second has been read ahead. */
+async function afterFirstFetch() {
+  const server = await embeddedBroker();
+  const { client, broker, disk } = server;
+  await client.create("t");
+  for (const offset of [0, 1, 2]) await client.produce("t", batchOf([valueAt(offset)]));
+  const { freeBytes } = broker.memory.replies;
+  const reads = disk.holdReads();
+  reads.release();
+  await client.fetch("t", 0);
+  await until(() => reads.count === 2);
+  return { ...server, reads, allFreed: () => until(() => broker.memory.replies.freeBytes === freeBytes) };
+}
+
+test("the next fetch of a backlog needs no read of its own, and has the watermarks of its moment", async () => {
+  const { client, reads } = await afterFirstFetch();
+  await client.produce("t", batchOf(["late"]));
+  const { records, highWatermark } = await client.fetch("t", 1);
+  expect([valuesIn(records).join() === valueAt(1), highWatermark]).toEqual([true, 4]);
+  expect(offsetsIn(await client.fetch("t", 2))).toEqual([2, 3]);
+  expect(reads.count).toBe(3);
+});
+
+test("a fetch from elsewhere, or with another limit, gets what it asks for", async () => {
+  expect(offsetsIn(await (await afterFirstFetch()).client.fetch("t", 2))).toEqual([2]);
+  const { client, allFreed } = await afterFirstFetch();
+  expect(offsetsIn(await client.fetch("t", 1, {}, { partitionMaxBytes: 2000 * KIB }))).toEqual([1, 2]);
+  await allFreed();
+});
+
+test("records that were read ahead and then deleted are not served", async () => {
+  const { client } = await afterFirstFetch();
+  await client.send(DeleteRecords, { topics: [{ name: "t", partitions: [{ offset: 2 }] }] });
+  expect((await client.fetch("t", 1)).error).toBe("OFFSET_OUT_OF_RANGE");
+});
+
+test.each(["waits", "hangs up"])("the memory is given back if the consumer %s", async (what) => {
+  const { client, clock, allFreed } = await afterFirstFetch();
+  if (what === "waits") await clock.advance(1000);
+  else client.connection.close();
+  await allFreed();
+});
+
+test("partitions take turns when a reply has room for one", async () => {
+  const { client } = await embeddedBroker();
+  await client.create("t", 2);
+  for (const index of [0, 0, 0, 1, 1, 1]) await client.produce("t", batchOf([valueAt(index)]), { index });
+  const positions = [0, 0];
+  const served = [];
+  while (served.length < 6) {
+    const partitions = positions.map((fetchOffset, partition) => ({
+      partition,
+      fetchOffset,
+      partitionMaxBytes: 700 * KIB,
+    }));
+    const { responses } = await client.send(
+      Fetch,
+      { maxBytes: 700 * KIB, topics: [{ topic: "t", partitions }] },
+      BY_NAME,
+    );
+    const { partitionIndex } = responses[0].partitions.find(({ records }) => records.length > 0);
+    served.push(partitionIndex);
+    positions[partitionIndex]++;
+  }
+  expect(served).toEqual([0, 1, 0, 1, 0, 1]);
+});
