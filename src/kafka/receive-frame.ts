@@ -4,14 +4,14 @@ import type { Patience } from "./patience.ts";
 import { READ_AHEAD_BYTES, type RequestReader } from "./request-reader.ts";
 
 export const SIZE_BYTES = 4;
-const FIRST_PIECE_BYTES = 256 * KIB;
+const MIN_PIECE_BYTES = 256 * KIB;
 /** A new buffer takes no memory until it is filled, and a used one does. */
 const MAX_REUSED_BYTES = 4 * MIB;
 
 /**
  * Reads a request of `sizeBytes`, and gives it without its size; nothing if the input ends first. Memory is reserved in
- * pieces, each as large as what has come, so a size that is only claimed takes next to none. With `mayReuse`, the frame
- * lasts only until `memory` is released.
+ * pieces, each as large as what has come or a small part of what is free, so a size that is only claimed takes little.
+ * With `mayReuse`, the frame lasts only until `memory` is released.
  */
 export async function receiveFrame(
   reader: RequestReader,
@@ -27,7 +27,10 @@ export async function receiveFrame(
 
   let whole: Buffer | undefined;
   for (let filled = 0; filled < wholeBytes; ) {
-    const pieceBytes = Math.min(Math.max(filled, FIRST_PIECE_BYTES), wholeBytes - filled);
+    const pieceBytes = Math.min(
+      Math.max(filled, MIN_PIECE_BYTES, Math.floor(memory.budget.freeBytes / 16)),
+      wholeBytes - filled,
+    );
     await memory.acquire(pieceBytes);
     whole ??= mayReuse && wholeBytes <= MAX_REUSED_BYTES ? memory.allocate(wholeBytes) : Buffer.allocUnsafe(wholeBytes);
     patience.startReceiving(pieceBytes);

@@ -39,7 +39,7 @@ test("clients that claim a huge size and send little hold up nobody", async () =
   const atFirst = requests.freeBytes;
   for (let count = 0; count < 8; count++)
     (await socketTo(port)).write([Buffer.from("060000000000", "hex"), Buffer.alloc(20 * KIB)]);
-  await until(() => requests.freeBytes < atFirst - 7 * 256 * KIB);
+  await until(() => requests.freeBytes < atFirst - 7 * MIB);
   expect((await client.produce("t", batchOfSize(600 * KIB))).error).toBe("NONE");
 });
 
