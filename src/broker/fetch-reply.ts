@@ -6,7 +6,7 @@ import { KIB, MIB } from "../base/units.ts";
 import { type AbortedTransaction, abortedBetween } from "../log/aborted.ts";
 import type { Partition, StoreRefusal } from "../log/partition.ts";
 import type { PartitionLog } from "../log/partition-log.ts";
-import { readBatchHeader } from "../records/header.ts";
+import { BATCH_HEADER_BYTES } from "../records/header.ts";
 import type { Entry } from "../store/segments.ts";
 import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
@@ -55,11 +55,10 @@ export type FetchOutcome =
 
 /** One pass over the partitions of a fetch, within its limits. What it gives lies in, and is counted by, `memory`. */
 export class FetchReply {
-  /** Of the batches given so far. */
-  sizeBytes = 0;
   readonly #isolation: Isolation;
   readonly #memory: Reservation;
   #leftBytes: number;
+  #sizeBytes = 0;
   #isReserved = false;
 
   constructor(maxBytes: number, isolation: Isolation, memory: Reservation) {
@@ -76,7 +75,7 @@ export class FetchReply {
       if (!partition) outcomes.push(refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition."));
       else outcomes.push(this.#atOnce(partition.log, fetch) ?? (await partition.use((log) => this.#read(log, fetch))));
     }
-    this.#memory.resize(Math.max(this.sizeBytes, this.#memory.allocatedBytes));
+    this.#memory.resize(Math.max(this.#sizeBytes, this.#memory.allocatedBytes));
     return outcomes;
   }
 
@@ -88,7 +87,7 @@ export class FetchReply {
     const hasCaughtUp = offset >= readableEnd(log, this.#isolation);
     if (hasCaughtUp) log.follow();
     // A read takes a little more memory than it gives, which adds up over thousands of partitions.
-    const isFull = (this.#leftBytes <= 0 || this.#memory.allocatedBytes > MAX_REPLY_BYTES) && this.sizeBytes > 0;
+    const isFull = (this.#leftBytes <= 0 || this.#memory.allocatedBytes > MAX_REPLY_BYTES) && this.#sizeBytes > 0;
     return hasCaughtUp || isFull ? this.#fetched(log, offset) : undefined;
   }
 
@@ -110,10 +109,10 @@ export class FetchReply {
     const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
     this.#leftBytes -= sizeBytes;
     // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
-    if (sizeBytes > limitBytes && this.sizeBytes > 0) {
+    if (sizeBytes > limitBytes && this.#sizeBytes > 0) {
       return { ...this.#fetched(log, offset), aborted: limitBytes > 0 ? null : [] };
     }
-    this.sizeBytes += sizeBytes;
+    this.#sizeBytes += sizeBytes;
     const nextOffset = entries.at(-1)?.endOffset ?? offset;
     return this.#fetched(
       log,
@@ -125,13 +124,14 @@ export class FetchReply {
 
   async #entriesFrom(log: PartitionLog, offset: number, maxBytes: number): Promise<Entry[]> {
     const endOffset = readableEnd(log, this.#isolation);
-    for (let from = offset; ; ) {
-      const read = await log.read(from, maxBytes, this.#memory.allocate);
-      const entries = read.filter(({ baseOffset }) => baseOffset < endOffset);
-      from = entries.at(-1)?.endOffset ?? endOffset;
-      // Compaction can leave an empty batch at the end of a segment. Given that alone, KafkaJS never moves on.
-      if (from >= endOffset || entries.some(({ bytes }) => readBatchHeader(bytes).recordCount > 0)) return entries;
+    let entries: Entry[] = [];
+    // Compaction can leave an empty batch at the end of a segment. Given that alone, KafkaJS never moves on.
+    for (let from = offset; from < endOffset && entries.every(({ bytes }) => isEmptyBatch(bytes)); ) {
+      const read = await log.read(from, maxBytes - entries.length * BATCH_HEADER_BYTES, this.#memory.allocate);
+      entries = entries.concat(read.filter(({ baseOffset }) => baseOffset < endOffset));
+      from = read.at(-1)?.endOffset ?? endOffset;
     }
+    return entries;
   }
 
   #fetched(log: PartitionLog, nextOffset: number, batches: Buffer[] = [], aborted: AbortedTransaction[] = []): Fetched {
@@ -156,6 +156,21 @@ function fetched(
   const { startOffset, endOffset, stableOffset } = log;
   const hasMore = nextOffset < readableEnd(log, isolation);
   return { kind: "fetched", log, startOffset, endOffset, stableOffset, aborted, batches, nextOffset, hasMore };
+}
+
+const isEmptyBatch = (batch: Buffer): boolean => batch.length === BATCH_HEADER_BYTES;
+
+/**
+ * How much more a fetch should wait for. Empty batches count for nothing, or a client that cannot get past one at the
+ * end of the log would ask again without a pause.
+ */
+export function bytesToAwait(outcomes: Iterable<FetchOutcome>, minBytes: number): number {
+  let missingBytes = minBytes;
+  for (const outcome of outcomes) {
+    if (outcome.kind === "refused" || outcome.hasMore) return 0;
+    for (const batch of outcome.batches) if (!isEmptyBatch(batch)) missingBytes -= batch.length;
+  }
+  return Math.max(missingBytes, 0);
 }
 
 function isInRange({ startOffset, endOffset }: PartitionLog, offset: number): boolean {

@@ -1,7 +1,7 @@
 import { present } from "../base/assert.ts";
 import { Latch } from "../base/latch.ts";
 import type { Watcher } from "../log/partition.ts";
-import { type FetchOutcome, FetchReply, type FetchTerms, type PartitionFetch } from "./fetch-reply.ts";
+import { bytesToAwait, type FetchOutcome, FetchReply, type FetchTerms, type PartitionFetch } from "./fetch-reply.ts";
 import { type ReadAhead, servedOf } from "./read-ahead.ts";
 
 /** Answers each of the fetches, which name different partitions. */
@@ -31,12 +31,11 @@ async function readOrWait(fetches: readonly PartitionFetch[], terms: FetchTerms)
   // Watching starts before the first read, so that no append falls between the two.
   for (const { partition } of fetches) partition?.watchers.add(watcher);
   try {
-    const reply = new FetchReply(maxBytes, isolation, memory);
-    const outcomes = await reply.read(fetches);
-    const isFinal = outcomes.some((outcome) => outcome.kind === "refused" || outcome.hasMore);
-    if (isFinal || reply.sizeBytes >= minBytes || maxWaitMs <= 0 || fetches.length === 0) return outcomes;
+    const outcomes = await new FetchReply(maxBytes, isolation, memory).read(fetches);
+    const awaitedBytes = bytesToAwait(outcomes, minBytes);
+    if (awaitedBytes === 0 || maxWaitMs <= 0 || fetches.length === 0) return outcomes;
 
-    watcher(reply.sizeBytes, reply.sizeBytes);
+    watcher(minBytes - awaitedBytes, minBytes - awaitedBytes);
     outcomes.length = 0;
     memory.release();
     const cancel = clock.after(maxWaitMs, () => woken.set());

@@ -3,6 +3,7 @@ import { Reservation } from "../base/memory-budget.ts";
 import { KIB } from "../base/units.ts";
 import type { Partition } from "../log/partition.ts";
 import {
+  bytesToAwait,
   type FetchOutcome,
   FetchReply,
   type FetchTerms,
@@ -71,7 +72,7 @@ export class ReadAhead {
   /** Gives what was read ahead, with the watermarks of this moment, if it answers exactly these fetches. */
   async take(
     fetches: readonly PartitionFetch[],
-    { isolation, maxBytes, memory }: FetchTerms,
+    { isolation, minBytes, maxBytes, memory }: FetchTerms,
   ): Promise<Served | undefined> {
     const guess = this.#guess;
     if (!guess) return undefined;
@@ -87,8 +88,10 @@ export class ReadAhead {
       const fresh = isSame && outcome.kind === "fetched" && refreshed(outcome, fetch, isolation);
       if (fresh) served.set(partition, { fetch, outcome: fresh });
     }
-    const isWhole = served.size === fetches.length && served.size === read.size && guess.memory.bytes > 0;
-    if (isWhole && guess.terms.isolation === isolation && guess.terms.maxBytes === maxBytes) {
+    const isWhole = served.size === fetches.length && served.size === read.size;
+    const outcomes = Array.from(served.values(), ({ outcome }) => outcome);
+    const hasSameTerms = guess.terms.isolation === isolation && guess.terms.maxBytes === maxBytes;
+    if (isWhole && hasSameTerms && bytesToAwait(outcomes, minBytes) === 0) {
       memory.absorb(guess.memory);
       return served;
     }

@@ -76,7 +76,7 @@ export const settingsSchema = z.object({
       meaning: "A larger Kafka request closes its connection",
     }),
     memoryBudgetBytes: setting(z._default(wholeNumber(MIB, Number.MAX_SAFE_INTEGER), 64 * MIB), {
-      meaning: "Memory for requests and replies in flight; past it, clients wait",
+      meaning: "Memory for requests, replies and the newest records; past it, clients wait",
     }),
   }),
   http: z.object({

@@ -7,7 +7,7 @@ import { afterBatch, type ProducerState } from "./producers.ts";
 import { addToSummary, baseOffsetOf, emptySummary, endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
 
 /** A partition forgets a producer that has been silent this long, as Kafka does, or the longest silent past this many. */
-const PRODUCER_EXPIRY_MS = 24 * 60 * 60 * 1000;
+export const PRODUCER_EXPIRY_MS = 24 * 60 * 60 * 1000;
 export const MAX_PRODUCERS = 10_000;
 
 interface Snapshot {

@@ -12,7 +12,7 @@ import { MAX_AUTO_CREATED } from "../../../src/kafka/handlers/cluster/metadata.t
 import { MAX_CREATED_TOPICS } from "../../../src/kafka/handlers/topics/create-topics.ts";
 import { MAX_CONNECTIONS } from "../../../src/kafka/listener.ts";
 import { MAX_IDLE_MS } from "../../../src/kafka/patience.ts";
-import { MAX_PRODUCERS } from "../../../src/log/log-state.ts";
+import { MAX_PRODUCERS, PRODUCER_EXPIRY_MS } from "../../../src/log/log-state.ts";
 import { MAX_REQUEST_ELEMENTS } from "../../../src/protocol/limits.ts";
 import { MAX_BATCH_MIB, MAX_REQUEST_MIB } from "../../../src/records/allowance.ts";
 import { MAX_RECORD_FAULTS } from "../../../src/records/check.ts";
@@ -47,6 +47,7 @@ export const LIMIT_ROWS = [
   ["Topics in a CreateTopics request", count(MAX_CREATED_TOPICS)],
   ["Topics that one Metadata request creates", count(MAX_AUTO_CREATED)],
   ["Producers that a partition remembers", count(MAX_PRODUCERS)],
+  ["Silence after which a partition forgets a producer", `${PRODUCER_EXPIRY_MS / 3_600_000} h`],
   ["Groups", `about ${count(groups.MAX_GROUPS_PER_SHARD * SHARD_COUNT)}`],
   ["A group id", size(groups.MAX_GROUP_ID_BYTES)],
   ["Members of a group", count(groups.MAX_GROUP_MEMBERS)],
