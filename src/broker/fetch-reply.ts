@@ -10,6 +10,7 @@ import { BATCH_HEADER_BYTES } from "../records/header.ts";
 import type { Entry } from "../store/segments.ts";
 import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
+import { NO_SUCH_PARTITION } from "./topic.ts";
 
 /** However much a client asks for, a reply holds about this much at most. */
 export const MAX_REPLY_BYTES = 4 * MIB;
@@ -72,7 +73,7 @@ export class FetchReply {
     const outcomes: FetchOutcome[] = [];
     for (const fetch of fetches) {
       const { partition } = fetch;
-      if (!partition) outcomes.push(refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition."));
+      if (!partition) outcomes.push(NO_SUCH_PARTITION);
       else outcomes.push(this.#atOnce(partition.log, fetch) ?? (await partition.use((log) => this.#read(log, fetch))));
     }
     this.#memory.resize(Math.max(this.#sizeBytes, this.#memory.allocatedBytes));

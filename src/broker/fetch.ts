@@ -1,4 +1,5 @@
 import { present } from "../base/assert.ts";
+import { waitAtMost } from "../base/clock.ts";
 import { Latch } from "../base/latch.ts";
 import type { Watcher } from "../log/partition.ts";
 import { bytesToAwait, type FetchOutcome, FetchReply, type FetchTerms, type PartitionFetch } from "./fetch-reply.ts";
@@ -38,9 +39,7 @@ async function readOrWait(fetches: readonly PartitionFetch[], terms: FetchTerms)
     watcher(minBytes - awaitedBytes, minBytes - awaitedBytes);
     outcomes.length = 0;
     memory.release();
-    const cancel = clock.after(maxWaitMs, () => woken.set());
-    await Promise.race([woken.wait(), hurry.wait()]);
-    cancel();
+    await waitAtMost(clock, maxWaitMs, Promise.race([woken.wait(), hurry.wait()]));
     return await new FetchReply(maxBytes, isolation, memory).read(fetches);
   } finally {
     for (const { partition } of fetches) partition?.watchers.delete(watcher);

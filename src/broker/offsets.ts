@@ -4,6 +4,7 @@ import type { Partition, StoreRefusal } from "../log/partition.ts";
 import type { PartitionLog } from "../log/partition-log.ts";
 import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
+import { NO_SUCH_PARTITION } from "./topic.ts";
 
 export type OffsetQuery = "earliest" | "latest" | "latestByTime" | "none" | { readonly timestampMs: number };
 
@@ -70,7 +71,7 @@ async function asOwner(
   clientEpoch: number,
   answer: (log: PartitionLog) => Promise<OffsetOutcome>,
 ): Promise<OffsetOutcome> {
-  if (!partition) return refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition.");
+  if (!partition) return NO_SUCH_PARTITION;
   return partition.use(async (log) => {
     await log.confirm();
     return checkLeaderEpoch(log, clientEpoch) ?? answer(log);

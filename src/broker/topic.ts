@@ -1,6 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { refuse } from "../base/refusal.ts";
 import type { Partition } from "../log/partition.ts";
 import { type Overrides, resolveConfig, type TopicConfig } from "./topic-config.ts";
+
+export const NO_SUCH_PARTITION = refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition.");
 
 /** What the store holds of a topic, as JSON. */
 export interface TopicRecord {

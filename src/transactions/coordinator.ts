@@ -1,4 +1,4 @@
-import { repeat } from "../base/clock.ts";
+import { repeat, waitAtMost } from "../base/clock.ts";
 import { Shards, type TableStore } from "../store/shards.ts";
 import type { TransactionContext } from "./context.ts";
 import type { Command, Status, TransactionError } from "./decision.ts";
@@ -9,7 +9,6 @@ import { type Listing, listingRefused, listTransactions, type TransactionFilter 
 import { add, type Enrolment, union, verify } from "./participants.ts";
 import { Shard } from "./shard.ts";
 import type { Producer, Transaction } from "./transaction.ts";
-import { waitAtMost } from "./wait.ts";
 
 /** A reply waits this long for its transaction's markers. The decision is durable either way. */
 const MARKER_WAIT_MS = 5000;

@@ -1,9 +1,9 @@
 import { present } from "../base/assert.ts";
+import { waitAtMost } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Latch } from "../base/latch.ts";
 import type { Delivery, TransactionContext } from "./context.ts";
 import { outcomeOf, producerOf, type Transaction } from "./transaction.ts";
-import { waitAtMost } from "./wait.ts";
 
 const FIRST_RETRY_MS = 20;
 const LAST_RETRY_MS = 1000;

@@ -1,7 +1,7 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { DescribeCluster } from "../../../protocol/messages/describe-cluster.ts";
 import { handler } from "../../handler.ts";
-import { CLUSTER_OPERATIONS } from "./operations.ts";
+import { CLUSTER_OPERATIONS } from "../operations.ts";
 
 const BROKERS = 1;
 const CONTROLLERS = 2;

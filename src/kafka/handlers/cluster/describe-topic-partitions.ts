@@ -2,7 +2,7 @@ import { checkTopicName } from "../../../broker/topic-rules.ts";
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { DescribeTopicPartitions } from "../../../protocol/messages/describe-topic-partitions.ts";
 import { handler } from "../../handler.ts";
-import { TOPIC_OPERATIONS } from "./operations.ts";
+import { TOPIC_OPERATIONS } from "../operations.ts";
 import { openPartitions, partitionStates } from "./partition-states.ts";
 
 /** Kafka's max.request.partition.size.limit. */

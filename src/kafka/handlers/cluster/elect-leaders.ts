@@ -1,5 +1,5 @@
 import { refuse } from "../../../base/refusal.ts";
-import type { Topic } from "../../../broker/topic.ts";
+import { NO_SUCH_PARTITION, type Topic } from "../../../broker/topic.ts";
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { ElectLeaders } from "../../../protocol/messages/elect-leaders.ts";
 import { handler } from "../../handler.ts";
@@ -35,7 +35,7 @@ export const electLeaders = handler(ElectLeaders, async ({ electionType, topicPa
 
 function elect(topic: Topic | undefined, index: number, electionType: number): AnyRefusal {
   if (!topic || index < 0 || index >= topic.partitionCount) {
-    return refuse("UNKNOWN_TOPIC_OR_PARTITION", "There is no such partition.");
+    return NO_SUCH_PARTITION;
   }
   if (!topic.partitions.get(index)?.problem) return refuse("ELECTION_NOT_NEEDED", "Its only replica leads.");
   const error = electionType === PREFERRED ? "PREFERRED_LEADER_NOT_AVAILABLE" : "ELIGIBLE_LEADERS_NOT_AVAILABLE";

@@ -5,8 +5,8 @@ import { ErrorCode, type ErrorName } from "../../../protocol/error-codes.ts";
 import { Metadata } from "../../../protocol/messages/metadata.ts";
 import { type ResponseInit, ZERO_UUID } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
+import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from "../operations.ts";
 import { distinctBy } from "../outcome.ts";
-import { CLUSTER_OPERATIONS, TOPIC_OPERATIONS } from "./operations.ts";
 import { openPartitions, partitionStates } from "./partition-states.ts";
 
 type TopicMetadata = NonNullable<ResponseInit<typeof Metadata>["topics"]>[number];

@@ -1,8 +1,8 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { ConsumerGroupDescribe } from "../../../protocol/messages/consumer-group-describe.ts";
 import { handler } from "../../handler.ts";
+import { GROUP_OPERATIONS } from "../operations.ts";
 import { eachGroup } from "./each-group.ts";
-import { ALL_OPERATIONS } from "./operations.ts";
 
 const CONSUMER_PROTOCOL_MEMBER = 1;
 
@@ -31,7 +31,7 @@ export const consumerGroupDescribe = handler(ConsumerGroupDescribe, async (reque
         targetAssignment: { topicPartitions: member.target },
         memberType: CONSUMER_PROTOCOL_MEMBER,
       })),
-      authorizedOperations: request.includeAuthorizedOperations ? ALL_OPERATIONS : undefined,
+      authorizedOperations: request.includeAuthorizedOperations ? GROUP_OPERATIONS : undefined,
     };
   });
   return { groups };

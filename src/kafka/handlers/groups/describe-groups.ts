@@ -1,8 +1,8 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { DescribeGroups } from "../../../protocol/messages/describe-groups.ts";
 import { handler } from "../../handler.ts";
+import { GROUP_OPERATIONS } from "../operations.ts";
 import { eachGroup } from "./each-group.ts";
-import { ALL_OPERATIONS } from "./operations.ts";
 
 export const describeGroups = handler(DescribeGroups, async (request, { broker, version }) => {
   const groups = await eachGroup(new Set(request.groups), async (groupId) => {
@@ -25,7 +25,7 @@ export const describeGroups = handler(DescribeGroups, async (request, { broker, 
         memberMetadata: metadata,
         memberAssignment: assignment,
       })),
-      authorizedOperations: request.includeAuthorizedOperations && error === "NONE" ? ALL_OPERATIONS : undefined,
+      authorizedOperations: request.includeAuthorizedOperations && error === "NONE" ? GROUP_OPERATIONS : undefined,
     };
   });
   return { groups };

@@ -1,6 +1,7 @@
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { OffsetCommit } from "../../../protocol/messages/offset-commit.ts";
 import { handler } from "../../handler.ts";
+import { committedOffsetOf } from "../committed-offset.ts";
 
 export const offsetCommit = handler(OffsetCommit, async (request, { broker, version }) => {
   const topics = await broker.groups.commitOffsets({
@@ -13,12 +14,7 @@ export const offsetCommit = handler(OffsetCommit, async (request, { broker, vers
     topics: request.topics.map(({ name, topicId, partitions }) => ({
       name,
       id: version >= 10 ? topicId : undefined,
-      partitions: partitions.map((partition) => ({
-        partition: partition.partitionIndex,
-        offset: partition.committedOffset,
-        leaderEpoch: partition.committedLeaderEpoch,
-        metadata: partition.committedMetadata ?? "",
-      })),
+      partitions: partitions.map(committedOffsetOf),
     })),
   });
   return {

@@ -8,13 +8,8 @@ export async function byPartition<T extends { partitions: readonly unknown[] }, 
   topics: readonly T[],
   answer: (topic: T, partition: T["partitions"][number]) => Promise<Answer>,
 ): Promise<(Omit<T, "partitions"> & { partitions: Answer[] })[]> {
-  const results = topics.map((topic) => ({ ...topic, partitions: [] as Answer[] }));
-  const tasks = results.flatMap((result, topicAt) => {
-    const topic = topics[topicAt] as T;
-    return topic.partitions.map(
-      (partition, at) => async () => (result.partitions[at] = await answer(topic, partition)),
-    );
-  });
-  await inBatches(tasks, WIDTH, (task) => task());
-  return results;
+  const asked = topics.flatMap((topic) => topic.partitions.map((partition) => ({ topic, partition })));
+  const answers = await inBatches(asked, WIDTH, ({ topic, partition }) => answer(topic, partition));
+  let next = 0;
+  return topics.map((topic) => ({ ...topic, partitions: answers.slice(next, (next += topic.partitions.length)) }));
 }

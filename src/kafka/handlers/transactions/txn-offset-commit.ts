@@ -2,6 +2,7 @@ import { commitInTransaction, type TransactionalCommitStatus } from "../../../br
 import { ErrorCode, type ErrorName } from "../../../protocol/error-codes.ts";
 import { TxnOffsetCommit } from "../../../protocol/messages/txn-offset-commit.ts";
 import { handler } from "../../handler.ts";
+import { committedOffsetOf } from "../committed-offset.ts";
 
 export const txnOffsetCommit = handler(TxnOffsetCommit, async (request, { broker, version }) => {
   const topics = await commitInTransaction(broker, {
@@ -15,12 +16,7 @@ export const txnOffsetCommit = handler(TxnOffsetCommit, async (request, { broker
     generation: request.generationId,
     topics: request.topics.map(({ name, partitions }) => ({
       name,
-      partitions: partitions.map((partition) => ({
-        partition: partition.partitionIndex,
-        offset: partition.committedOffset,
-        leaderEpoch: partition.committedLeaderEpoch,
-        metadata: partition.committedMetadata ?? "",
-      })),
+      partitions: partitions.map(committedOffsetOf),
     })),
   });
   return {

@@ -1,0 +1,19 @@
+import type { OffsetCommit } from "../../protocol/messages/offset-commit.ts";
+import type { RequestOf } from "../../protocol/schema.ts";
+
+type Sent = RequestOf<typeof OffsetCommit>["topics"][number]["partitions"][number];
+
+/** OffsetCommit and TxnOffsetCommit send an offset in the same form. */
+export function committedOffsetOf(sent: Sent): {
+  partition: number;
+  offset: number;
+  leaderEpoch: number;
+  metadata: string;
+} {
+  return {
+    partition: sent.partitionIndex,
+    offset: sent.committedOffset,
+    leaderEpoch: sent.committedLeaderEpoch,
+    metadata: sent.committedMetadata ?? "",
+  };
+}
