@@ -1,0 +1,35 @@
+// Names, text and types as DuckDB's SQL spells them.
+import type { DataType, PrimitiveType } from "./schema.ts";
+
+export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+/** An expression, as a literal cannot hold NUL. */
+export function quoteText(text: string): string {
+  const literals = text.split("\0").map((part) => `'${part.replaceAll("'", "''")}'`);
+  return literals.length === 1 ? literals.join("") : `(${literals.join(" || chr(0) || ")})`;
+}
+
+/** A path for `read_parquet` and its kin, which take `*`, `?` and `[` for a pattern. */
+export const quotePath = (path: string): string => quoteText(path.replace(/[*?[]/g, "[$&]"));
+
+const DUCK_NAMES: Partial<Record<PrimitiveType, string>> = {
+  byte: "TINYINT",
+  short: "SMALLINT",
+  long: "BIGINT",
+  string: "VARCHAR",
+  binary: "BLOB",
+  timestamp: "TIMESTAMPTZ",
+  timestamp_ntz: "TIMESTAMP",
+};
+
+export function duckType(type: DataType): string {
+  if (typeof type === "string") return DUCK_NAMES[type] ?? type.toUpperCase();
+  switch (type.type) {
+    case "struct":
+      return `STRUCT(${type.fields.map((inner) => `${quoteName(inner.name)} ${duckType(inner.type)}`).join(", ")})`;
+    case "array":
+      return `${duckType(type.elementType)}[]`;
+    case "map":
+      return `MAP(${duckType(type.keyType)}, ${duckType(type.valueType)})`;
+  }
+}

@@ -1,0 +1,64 @@
+import type { DuckDBConnection, DuckDBInstance, JS } from "@duckdb/node-api";
+import { ScratchFolder } from "./scratch-folder.ts";
+
+export interface DuckOptions {
+  /** Where to make the scratch folder. */
+  readonly scratchDir: string;
+  /** What DuckDB may hold before it spills to the scratch folder. */
+  readonly memoryBytes: number;
+}
+
+/** The process's DuckDB, which reads and writes Parquet, merges and queries. Its time zone is UTC. */
+export class Duck {
+  readonly scratch: ScratchFolder;
+  readonly #instance: DuckDBInstance;
+  #namesMade = 0;
+
+  static async open({ scratchDir, memoryBytes }: DuckOptions): Promise<Duck> {
+    const { DuckDBInstance } = await import("@duckdb/node-api");
+    const scratch = await ScratchFolder.create(scratchDir);
+    const instance = await DuckDBInstance.create(":memory:", {
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      memory_limit: `${memoryBytes}B`,
+      temp_directory: scratch.newPath(),
+    });
+    const duck = new Duck(instance, scratch);
+    await duck.run("SET GLOBAL TimeZone = 'UTC'");
+    return duck;
+  }
+
+  private constructor(instance: DuckDBInstance, scratch: ScratchFolder) {
+    this.#instance = instance;
+    this.scratch = scratch;
+  }
+
+  /** Lends a connection. Each caller gets its own, so calls may overlap. */
+  async connected<T>(use: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    const connection = await this.#instance.connect();
+    try {
+      return await use(connection);
+    } finally {
+      connection.closeSync();
+    }
+  }
+
+  async run(sql: string): Promise<void> {
+    await this.connected((connection) => connection.run(sql));
+  }
+
+  /** For small results. A BIGINT comes as a `bigint`; cast a decimal or a time to text to keep it exact. */
+  async all<Row = Record<string, JS>>(sql: string): Promise<Row[]> {
+    return this.connected(async (connection) => (await connection.runAndReadAll(sql)).getRowObjectsJS() as Row[]);
+  }
+
+  /** A name that no table has yet, and that needs no quotes. */
+  newTableName(): string {
+    return `korvet_${++this.#namesMade}`;
+  }
+
+  async close(): Promise<void> {
+    this.#instance.closeSync();
+    await this.scratch.remove();
+  }
+}
