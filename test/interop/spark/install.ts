@@ -18,7 +18,12 @@ export async function installSpark(version: SparkVersion) {
   const home = (await run(python, ["-c", "import importlib.util as u; print(u.find_spec('pyspark').origin)"]))
     .trim()
     .replace(/\/__init__\.py$/, "");
+  return { python, home, jars: jarsBeyond(home, connector) };
+}
+
+/** The jars in `folder`, less those that the Spark in `home` brings itself. */
+export function jarsBeyond(home: string, folder: string) {
   const bundled = new Set(readdirSync(join(home, "jars")).map(artifactOf));
-  const jars = readdirSync(connector).filter((file) => file.endsWith(".jar") && !bundled.has(artifactOf(file)));
-  return { python, home, jars: jars.map((jar) => join(connector, jar)) };
+  const jars = readdirSync(folder).filter((file) => file.endsWith(".jar") && !bundled.has(artifactOf(file)));
+  return jars.map((jar) => join(folder, jar));
 }
