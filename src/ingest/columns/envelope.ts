@@ -1,0 +1,89 @@
+// The columns that come from where a value was found, such as its offset, and not from the value.
+import { isUtf8 } from "node:buffer";
+import { arrayOf, field, type StructField, struct } from "../../delta/schema.ts";
+import type { RecordHeader } from "../../records/cursor.ts";
+import type { Line } from "./line.ts";
+
+interface Cell<Item, Type, Value> {
+  readonly name: string;
+  readonly type: Type;
+  read(item: Item): Value | null;
+}
+
+export type EnvelopeColumn<Item> =
+  /** Bytes are stored as `keyText` spells them. */
+  | Cell<Item, "string", string | Buffer>
+  | Cell<Item, "binary", Buffer>
+  | Cell<Item, "integer" | "long", number>
+  /** Milliseconds since 1970. */
+  | Cell<Item, "timestamp", number>
+  | Cell<Item, "headers", readonly RecordHeader[]>;
+
+export interface Envelope<Item> {
+  readonly columns: readonly EnvelopeColumn<Item>[];
+  /** `null` is a tombstone. */
+  value(item: Item): Buffer | null;
+  /** Where a tombstone's merge keys come from. */
+  key?(item: Item): Buffer | null;
+  /** Where the item is, for an error: "offset 7 of clicks-0". */
+  place(item: Item): string;
+}
+
+const HEADERS = arrayOf(struct([field("key", "string"), field("value", "binary")]));
+const BASE64_MARK = "base64:";
+const FIRST_MS = Date.parse("0001-01-01T00:00:00Z");
+const LAST_MS = Date.parse("9999-12-31T23:59:59.999Z");
+
+export function envelopeField<Item>({ name, type }: EnvelopeColumn<Item>): StructField {
+  return field(name, type === "headers" ? HEADERS : type);
+}
+
+export function isText(bytes: Buffer): boolean {
+  return isUtf8(bytes) && bytes.every((byte) => byte >= 0x20 || byte === 0x09 || byte === 0x0a || byte === 0x0d);
+}
+
+/** Text as it is, and other bytes as `base64:...`. Text that starts so is encoded too, so no two keys look alike. */
+function keyText(bytes: Buffer): string {
+  const text = isText(bytes) ? bytes.toString() : BASE64_MARK;
+  return text.startsWith(BASE64_MARK) ? BASE64_MARK + bytes.toString("base64") : text;
+}
+
+/** Whether the bytes are their own `keyText`, and need no escape in JSON. */
+function isPlain(bytes: Buffer): boolean {
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? 0;
+    if (byte < 0x20 || byte > 0x7e || byte === 0x22 || byte === 0x5c) return false;
+  }
+  return bytes[BASE64_MARK.length - 1] !== 0x3a || bytes.toString("latin1", 0, BASE64_MARK.length) !== BASE64_MARK;
+}
+
+/** Writes the item's value for the column, unless it has none, or one that no timestamp can hold. */
+export function writeCell<Item>(line: Line, column: EnvelopeColumn<Item>, item: Item): "written" | "null" | "misfit" {
+  const value = column.read(item);
+  if (value === null) return "null";
+  if (typeof value === "number") {
+    const isTime = column.type === "timestamp";
+    if (isTime && !(FIRST_MS <= value && value <= LAST_MS)) return "misfit";
+    line.integer(Math.trunc(value));
+    if (isTime && Math.trunc(value) !== 0) line.ascii("000");
+  } else if (typeof value === "string") line.string(value);
+  else if (!Buffer.isBuffer(value)) writeHeaders(line, value);
+  else if (column.type === "binary") line.base64(value);
+  else if (isPlain(value)) line.quoted(value, 0, value.length);
+  else line.string(keyText(value));
+  return "written";
+}
+
+function writeHeaders(line: Line, headers: readonly RecordHeader[]): void {
+  line.ascii("[");
+  for (const { key, value } of headers) {
+    line.ascii('{"0":');
+    line.string(key);
+    if (value) {
+      line.ascii(',"1":');
+      line.base64(value);
+    }
+    line.ascii("},");
+  }
+  line.close("]");
+}
