@@ -6,10 +6,14 @@ import { MemoryBudget } from "../base/memory-budget.ts";
 import { GroupCoordinator } from "../groups/coordinator.ts";
 import { Partition } from "../log/partition.ts";
 import { TailCache } from "../log/tail-cache.ts";
+import type { OpenObjects } from "../objects/object-store.ts";
 import type { Store } from "../store/store.ts";
 import { TransactionCoordinator } from "../transactions/coordinator.ts";
 import { ControllerSeat, clusterIdIn } from "./cluster.ts";
+import { objectionToLanding } from "./landing-rules.ts";
 import { ProducerIds } from "./producer-ids.ts";
+import type { TableFeeds } from "./table-feeds.ts";
+import { reviewHold } from "./table-holds.ts";
 import { logNameOf } from "./topic.ts";
 import { TopicAdmin } from "./topic-admin.ts";
 import { Topics } from "./topics.ts";
@@ -18,6 +22,7 @@ import { TransactionalAppends } from "./transactional-appends.ts";
 import { startUpkeep } from "./upkeep.ts";
 
 const SEAT_CHECK_MS = 1000;
+const HOLD_CHECK_MS = 1000;
 /** Parts of the memory budget. Requests and replies have one each, so that slow producers hold up no consumer. */
 const SHARE = { tail: 1 / 8, requests: 3 / 8, replies: 4 / 8 };
 
@@ -35,6 +40,10 @@ export interface BrokerOptions {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly settings: BrokerSettings;
+  /** Without it, `delta.table` is refused. */
+  readonly tableFeeds?: TableFeeds;
+  /** Where sealed segments are moved to. Without it, `remote.storage.enable` is refused. */
+  readonly coldTier?: { readonly location: string; readonly open: OpenObjects };
   /** Called when the broker must not go on. */
   readonly onFailure: (error: Error) => void;
 }
@@ -45,6 +54,7 @@ export class Broker {
   readonly clusterId: string;
   readonly settings: BrokerSettings;
   readonly clock: Clock;
+  readonly logger: Logger;
   readonly memory: { readonly requests: MemoryBudget; readonly replies: MemoryBudget };
   readonly topics: Topics;
   readonly admin: TopicAdmin;
@@ -72,16 +82,20 @@ export class Broker {
       if (loss) onFailure(loss);
       else await broker.admin.tidy();
     });
+    every(HOLD_CHECK_MS, async () => {
+      for (const topic of broker.topics.all()) reviewHold(topic, store, logger);
+    });
     return broker;
   }
 
-  private constructor({ store, clock, logger, settings }: BrokerOptions, clusterId: string) {
+  private constructor({ store, clock, logger, settings, tableFeeds }: BrokerOptions, clusterId: string) {
     const { memoryBudgetBytes, initialRebalanceDelayMs, consumerSessionTimeoutMs } = settings;
     const tails = new TailCache(memoryBudgetBytes * SHARE.tail);
     this.#store = store;
     this.clusterId = clusterId;
     this.settings = settings;
     this.clock = clock;
+    this.logger = logger;
     const pool = new BufferPool(memoryBudgetBytes / 2);
     this.memory = {
       requests: new MemoryBudget(memoryBudgetBytes * SHARE.requests, pool),
@@ -89,7 +103,12 @@ export class Broker {
     };
     this.topics = new Topics(store, (topic, index) => {
       const names = { label: `${topic.name}-${index}`, logName: logNameOf(topic.id, index) };
-      return new Partition({ ...names, store, clock, logger, tails, config: () => topic.config });
+      const landedOffset = (): number => {
+        const { landing } = topic.config;
+        return landing ? (tableFeeds?.landedOffset(topic.id, landing.table, index) ?? 0) : Infinity;
+      };
+      const onRoll = (): void => reviewHold(topic, store, logger);
+      return new Partition({ ...names, store, clock, logger, tails, config: () => topic.config, landedOffset, onRoll });
     });
     this.groups = new GroupCoordinator({
       store,
@@ -99,7 +118,11 @@ export class Broker {
       initialRebalanceDelayMs,
       consumerSessionTimeoutMs,
     });
-    this.admin = new TopicAdmin(this.topics, logger, (topicId) => this.groups.forgetTopic(topicId));
+    this.admin = new TopicAdmin(this.topics, logger, {
+      objection: (name, config) => objectionToLanding(name, config, this.topics, tableFeeds),
+      onChange: () => tableFeeds?.topicsChanged(),
+      onGone: (topicId) => this.groups.forgetTopic(topicId),
+    });
     this.producerIds = new ProducerIds(store.table("cluster"), clock);
     const peers = localPeers(this.topics, this.groups, clock);
     this.transactions = new TransactionCoordinator({ store, clock, logger, peers, producerIds: this.producerIds });

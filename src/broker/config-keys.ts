@@ -1,12 +1,14 @@
 export type ConfigType = "boolean" | "string" | "int" | "long" | "double" | "list";
 
-/** One of Kafka's topic configs. */
+/** A topic config. */
 export interface ConfigKey {
   readonly type: ConfigType;
   readonly default: string;
   readonly min?: number;
   readonly max?: number;
+  readonly maxBytes?: number;
   readonly choices?: readonly string[];
+  readonly ignoresCase?: true;
   /** What the whole value must match, and that in words. */
   readonly form?: { readonly pattern: RegExp; readonly description: string };
   /** The broker config that gives Kafka its default. */
@@ -28,7 +30,7 @@ const GZIP_LEVEL = { pattern: /^(-1|[1-9])$/, description: "from 1 to 9, or -1" 
 const OWN_FILES = "The store lays out its own files";
 
 // biome-ignore format: one line for each config
-export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
+export const KAFKA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
   "cleanup.policy": { type: "list", default: "delete", choices: ["compact", "delete"], synonym: "log.cleanup.policy" },
   "compression.gzip.level": { type: "int", default: "-1", min: -1, max: 9, form: GZIP_LEVEL, synonym: "compression.gzip.level", inert: AS_SENT },
   "compression.lz4.level": { type: "int", default: "9", min: 1, max: 17, synonym: "compression.lz4.level", inert: AS_SENT },
@@ -63,3 +65,19 @@ export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entrie
   "segment.ms": { type: "long", default: WEEK_MS, min: 1, synonym: "log.roll.ms" },
   "unclean.leader.election.enable": { type: "boolean", default: "false", synonym: "unclean.leader.election.enable", inert: ONE_REPLICA },
 }));
+
+// biome-ignore format: one line for each config
+export const DELTA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
+  "delta.enable.change.data.feed": { type: "boolean", default: "false" },
+  "delta.enable.deletion.vectors": { type: "boolean", default: "false" },
+  "delta.flush.ms": { type: "int", default: "10000", min: 1 },
+  "delta.hold.max.bytes": { type: "long", default: "1073741824", min: 0 },
+  "delta.merge.keys": { type: "list", default: "" },
+  "delta.partition.by": { type: "list", default: "" },
+  // Older versions of Kafka's messages cannot carry a longer string than 32,767 bytes.
+  "delta.schema": { type: "string", default: "", maxBytes: 32_000 },
+  "delta.table": { type: "string", default: "" },
+  "delta.value.format": { type: "string", default: "json", choices: ["json", "raw"], ignoresCase: true },
+}));
+
+export const CONFIG_KEYS: ReadonlyMap<string, ConfigKey> = new Map([...KAFKA_KEYS, ...DELTA_KEYS]);

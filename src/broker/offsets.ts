@@ -60,7 +60,12 @@ export function deleteBefore(partition: Partition | undefined, offset: number): 
     if (compacts && !deletes) return refuse("POLICY_VIOLATION", "The topic's cleanup.policy is compact alone.");
     if (offset < -1 || offset > log.endOffset)
       return refuse("OFFSET_OUT_OF_RANGE", `The log ends at ${log.endOffset}.`);
-    await log.deleteBefore(offset === -1 ? log.endOffset : offset);
+    const startOffset = offset === -1 ? log.endOffset : offset;
+    if (startOffset > Math.max(log.landedOffset, log.startOffset)) {
+      const problem = `The topic's table has only the records below offset ${log.landedOffset}.`;
+      return refuse("POLICY_VIOLATION", `${problem} Wait for it to catch up, or unset delta.table.`);
+    }
+    await log.deleteBefore(startOffset);
     return found(log.startOffset, log.epoch);
   });
 }

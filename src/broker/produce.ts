@@ -5,7 +5,9 @@ import { batchRules } from "./batch-rules.ts";
 import type { Topic } from "./topic.ts";
 import type { TransactionalAppends, TransactionalOutcome } from "./transactional-appends.ts";
 
-type ProduceRefusal = Refusal<BatchErrorName | "UNKNOWN_TOPIC_OR_PARTITION" | "TRANSACTIONAL_ID_AUTHORIZATION_FAILED">;
+type ProduceRefusal = Refusal<
+  BatchErrorName | "KAFKA_STORAGE_ERROR" | "UNKNOWN_TOPIC_OR_PARTITION" | "TRANSACTIONAL_ID_AUTHORIZATION_FAILED"
+>;
 export type ProduceOutcome = TransactionalOutcome | ProduceRefusal;
 
 /** What some refusals tell besides their error. */
@@ -50,6 +52,10 @@ export function produceBatch(
       .then((start) => ({ ...refusal, faults, logStartOffset: typeof start === "number" ? start : -1 }));
   }
   const { header } = check;
+  if (topic.hold.refusal) {
+    partition.expectAgain(header);
+    return topic.hold.refusal;
+  }
   if (!header.isTransactional) return partition.append({ bytes, header });
   if (transactionalId === null) {
     return refuse(

@@ -4,7 +4,14 @@ import { type Refusal, refuse } from "../base/refusal.ts";
 import { Serial } from "../base/serial.ts";
 import { StoreError } from "../store/store-error.ts";
 import { newUuid, type Topic } from "./topic.ts";
-import { type ConfigEdit, type ConfigRefusal, editConfig } from "./topic-config.ts";
+import {
+  type ConfigEdit,
+  type ConfigRefusal,
+  editConfig,
+  type Overrides,
+  resolveConfig,
+  type TopicConfig,
+} from "./topic-config.ts";
 import { checkPartitionLimits, checkTopicName } from "./topic-rules.ts";
 import type { Topics } from "./topics.ts";
 
@@ -34,17 +41,27 @@ export interface NewTopic {
 type Done = { readonly kind: "done" };
 const DONE: Done = { kind: "done" };
 
+/** What the rest of the broker has to say about changes to topics, and to hear of them. */
+export interface AdminPeers {
+  /** Why a topic cannot have this config, although each value is valid. */
+  objection(name: string, config: TopicConfig): Promise<string | undefined>;
+  /** Topics may have been created, changed or deleted. */
+  onChange(): void;
+  /** Removes what else is kept of a deleted topic. */
+  onGone(topicId: string): Promise<void>;
+}
+
 /** Kafka's rules for changing topics, applied one change at a time. `validateOnly` checks a change and stops. */
 export class TopicAdmin {
   readonly #topics: Topics;
   readonly #logger: Logger;
-  readonly #onGone: (topicId: string) => Promise<void>;
+  readonly #peers: AdminPeers;
   readonly #changes = new Serial();
 
-  constructor(topics: Topics, logger: Logger, onGone: (topicId: string) => Promise<void>) {
+  constructor(topics: Topics, logger: Logger, peers: AdminPeers) {
     this.#topics = topics;
     this.#logger = logger;
-    this.#onGone = onGone;
+    this.#peers = peers;
   }
 
   create(
@@ -60,6 +77,8 @@ export class TopicAdmin {
       if (partitionCount < 1) return refuse("INVALID_PARTITIONS", "A topic needs at least one partition.");
       const tooMany = this.#checkRoom(0, partitionCount);
       if (tooMany) return tooMany;
+      const objection = await this.#checkConfig(name, overrides);
+      if (objection) return objection;
 
       const id = newUuid();
       if (!validateOnly) {
@@ -96,6 +115,8 @@ export class TopicAdmin {
       const overrides = checkTopicName(name) ?? editConfig(topic && !replace ? topic.overrides : new Map(), edits);
       if ("kind" in overrides) return overrides;
       if (!topic) return unknownTopic(name);
+      const objection = await this.#checkConfig(name, overrides);
+      if (objection) return objection;
       if (!validateOnly) await this.#topics.put(name, { ...topic.record, configs: Object.fromEntries(overrides) });
       return DONE;
     });
@@ -114,12 +135,17 @@ export class TopicAdmin {
 
   /** Finishes what a crash or a failure of the store left half done. What fails again waits for the next call. */
   async tidy(): Promise<void> {
-    await this.#change(() => this.#topics.sweep(this.#onGone));
+    await this.#change(() => this.#topics.sweep((id) => this.#peers.onGone(id)));
   }
 
   /** Resolves when the changes asked for so far are over. */
   settled(): Promise<void> {
     return this.#changes.run(async () => {});
+  }
+
+  async #checkConfig(name: string, overrides: Overrides): Promise<ConfigRefusal | undefined> {
+    const objection = await this.#peers.objection(name, resolveConfig(overrides));
+    return objection === undefined ? undefined : refuse("INVALID_CONFIG", objection);
   }
 
   #checkUnused(name: string): AdminRefusal | undefined {
@@ -144,6 +170,7 @@ export class TopicAdmin {
     return this.#changes.run(async () => {
       // One request can ask for thousands of changes, and those that are refused wait for nothing.
       await nextTurn();
+      const { revision } = this.#topics;
       try {
         if (this.#topics.isStale) await this.#topics.load();
         return await change();
@@ -151,6 +178,8 @@ export class TopicAdmin {
         if (!(error instanceof StoreError)) throw error;
         this.#logger.warn({ failure: error.failure, reason: error.message }, "The store failed a change to the topics");
         return refuse(error.failure === "unknown" ? "REQUEST_TIMED_OUT" : "KAFKA_STORAGE_ERROR", error.message);
+      } finally {
+        if (this.#topics.revision !== revision) this.#peers.onChange();
       }
     });
   }

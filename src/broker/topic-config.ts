@@ -1,8 +1,11 @@
 import { closest } from "fastest-levenshtein";
 import { present } from "../base/assert.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
+import { fullName, parseTableName } from "../base/table-name.ts";
+import { UserError } from "../base/user-error.ts";
 import type { LogConfig } from "../log/log-config.ts";
 import { CONFIG_KEYS, type ConfigKey } from "./config-keys.ts";
+import type { Landing } from "./table-feeds.ts";
 
 export const MAX_VALUE_LENGTH = 4096;
 
@@ -22,6 +25,7 @@ export interface TopicConfig extends LogConfig {
   readonly maxMessageBytes: number;
   readonly maxTimestampLagMs: number;
   readonly maxTimestampLeadMs: number;
+  readonly landing: Landing | undefined;
 }
 
 function configValue(overrides: Overrides, name: string): string {
@@ -47,6 +51,22 @@ export function resolveConfig(overrides: Overrides): TopicConfig {
     maxMessageBytes: number("max.message.bytes"),
     maxTimestampLagMs: number("message.timestamp.before.max.ms"),
     maxTimestampLeadMs: number("message.timestamp.after.max.ms"),
+    landing: resolveLanding((name) => configValue(overrides, name)),
+  };
+}
+
+function resolveLanding(value: (name: string) => string): Landing | undefined {
+  if (value("delta.table") === "") return undefined;
+  return {
+    table: fullName(parseTableName(value("delta.table"))),
+    flushMs: Number(value("delta.flush.ms")),
+    valueFormat: value("delta.value.format") === "raw" ? "raw" : "json",
+    schema: value("delta.schema") || undefined,
+    mergeKeys: itemsOf(value("delta.merge.keys")).filter(Boolean),
+    partitionBy: itemsOf(value("delta.partition.by")).filter(Boolean),
+    changeDataFeed: value("delta.enable.change.data.feed") === "true",
+    deletionVectors: value("delta.enable.deletion.vectors") === "true",
+    holdMaxBytes: Number(value("delta.hold.max.bytes")),
   };
 }
 
@@ -69,15 +89,27 @@ export function editConfig(overrides: Overrides, edits: readonly ConfigEdit[]): 
     }
     const text = operation === "set" ? value.trim() : editList(configValue(edited, name), operation, value);
     const problem = problemWith(key, text);
-    if (problem) return refuse("INVALID_CONFIG", `Invalid value ${text} for configuration ${name}: ${problem}.`);
+    if (problem)
+      return refuse("INVALID_CONFIG", `Invalid value ${text.slice(0, 200)} for configuration ${name}: ${problem}.`);
     edited.set(name, spell(key, text));
   }
-  const { minCompactionLagMs, maxCompactionLagMs } = resolveConfig(edited);
-  if (minCompactionLagMs <= maxCompactionLagMs) return edited;
-  return refuse(
-    "INVALID_CONFIG",
-    `min.compaction.lag.ms (${minCompactionLagMs}) cannot exceed max.compaction.lag.ms (${maxCompactionLagMs}).`,
-  );
+  const problem = problemWithTable(configValue(edited, "delta.table")) ?? contradictionIn(resolveConfig(edited));
+  return problem ? refuse("INVALID_CONFIG", problem) : edited;
+}
+
+function problemWithTable(text: string): string | undefined {
+  try {
+    if (text !== "") parseTableName(text);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return `Invalid value for configuration delta.table: ${error.message} ${error.fix}`;
+    throw error;
+  }
+}
+
+function contradictionIn({ minCompactionLagMs, maxCompactionLagMs }: TopicConfig): string | undefined {
+  if (minCompactionLagMs <= maxCompactionLagMs) return undefined;
+  return `min.compaction.lag.ms (${minCompactionLagMs}) cannot exceed max.compaction.lag.ms (${maxCompactionLagMs}).`;
 }
 
 const itemsOf = (list: string): string[] => (list.trim() === "" ? [] : list.trim().split(/\s*,\s*/));
@@ -92,7 +124,8 @@ function editList(list: string, operation: "append" | "subtract", value: string)
 
 function problemWith(key: ConfigKey, text: string): string | undefined {
   const { type, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, choices, form, refused } = key;
-  if (text.length > MAX_VALUE_LENGTH) return `it is longer than ${MAX_VALUE_LENGTH} characters`;
+  const { maxBytes = MAX_VALUE_LENGTH } = key;
+  if (Buffer.byteLength(text) > maxBytes) return `it is longer than ${maxBytes} bytes`;
   if (type === "boolean" && !/^(true|false)$/i.test(text)) return "it must be true or false";
   if (type === "double" && (text === "" || Number.isNaN(Number(text)))) return "it must be a number";
   if (type === "int" || type === "long") {
@@ -108,11 +141,11 @@ function problemWith(key: ConfigKey, text: string): string | undefined {
   return refused && values.includes(refused.value) ? refused.reason : undefined;
 }
 
-function spell({ type }: ConfigKey, text: string): string {
+function spell({ type, ignoresCase }: ConfigKey, text: string): string {
   if (type === "list") return [...new Set(itemsOf(text))].join(",");
   if (type === "int" || type === "long") return BigInt(text).toString();
   if (type === "double") return spellDouble(Number(text));
-  return type === "boolean" ? text.toLowerCase() : text;
+  return type === "boolean" || ignoresCase ? text.toLowerCase() : text;
 }
 
 /** As Java prints a ratio: 1.0, 0.25, 1.0E-4. */

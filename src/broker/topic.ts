@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { refuse } from "../base/refusal.ts";
+import { type Refusal, refuse } from "../base/refusal.ts";
 import type { Partition } from "../log/partition.ts";
 import { type Overrides, resolveConfig, type TopicConfig } from "./topic-config.ts";
 
@@ -11,6 +11,16 @@ export interface TopicRecord {
   readonly partitionCount: number;
   readonly configs: Record<string, string>;
 }
+
+/** What a topic keeps in the store only because its table lacks it. */
+export interface Hold {
+  /** Of all its partitions. */
+  readonly heldBytes: number;
+  /** What producers are told, while they are refused. They retry it. */
+  readonly refusal: Refusal<"KAFKA_STORAGE_ERROR"> | undefined;
+}
+
+export const NO_HOLD: Hold = { heldBytes: 0, refusal: undefined };
 
 /** Kafka's form of a uuid. Like Kafka's, ours never start with a dash, which tools would read as an option. */
 export function newUuid(): string {
@@ -29,6 +39,7 @@ export class Topic {
   partitionCount = 0;
   overrides: Overrides = new Map();
   config: TopicConfig = resolveConfig(this.overrides);
+  hold = NO_HOLD;
   /** Those that have been asked for. */
   readonly partitions = new Map<number, Partition>();
   readonly #newPartition: (topic: Topic, index: number) => Partition;

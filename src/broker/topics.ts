@@ -16,6 +16,8 @@ const LOGS_AT_ONCE = 64;
 export class Topics {
   /** Whether a change has failed in a way that leaves the mirror in doubt until the next `load`. */
   isStale = true;
+  /** Rises whenever the mirror changes. */
+  revision = 0;
   readonly #store: Store;
   readonly #table: Table;
   readonly #newPartition: (topic: Topic, index: number) => Partition;
@@ -119,6 +121,7 @@ export class Topics {
     const topic = this.#byId.get(record.id) ?? new Topic(name, record.id, this.#newPartition);
     this.#partitionCount += record.partitionCount - topic.partitionCount;
     topic.update(record);
+    this.revision++;
     this.#byName.set(name, topic);
     this.#byId.set(topic.id, topic);
     this.#byCollisionKey.set(collisionKeyOf(name), topic);
@@ -127,6 +130,7 @@ export class Topics {
 
   #forget(topic: Topic): Promise<void> {
     this.#partitionCount -= topic.partitionCount;
+    this.revision++;
     this.#byName.delete(topic.name);
     this.#byId.delete(topic.id);
     this.#byCollisionKey.delete(collisionKeyOf(topic.name));

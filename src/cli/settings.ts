@@ -1,8 +1,11 @@
 import { isIP } from "node:net";
 import { homedir } from "node:os";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { MIB } from "../base/units.ts";
+import { UserError } from "../base/user-error.ts";
 import { CONSUMER_SESSION_TIMEOUT_MS, MAX_SESSION_TIMEOUT_MS, MIN_SESSION_TIMEOUT_MS } from "../groups/limits.ts";
+import { normalLocation } from "../objects/location.ts";
 import { isWildcard } from "./hosts.ts";
 
 interface About {
@@ -34,6 +37,23 @@ const oneOf = <const T extends string>(...choices: T[]): z.ZodMiniType<T, string
 // No shell expands the ~ in a YAML file.
 const path = (): z.ZodMiniString<string> =>
   z.string().check(z.overwrite((value) => value.replace(/^~(?=$|[/\\])/, homedir)));
+
+const location = (): z.ZodMiniString<string> =>
+  path().check(
+    z.refine(isLocation, {
+      error: "a path, s3://BUCKET/PREFIX, abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PREFIX or gs://BUCKET/PREFIX",
+    }),
+  );
+
+function isLocation(value: string): boolean {
+  try {
+    normalLocation(value);
+    return true;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
 
 const host = (rule: string): z.ZodMiniString<string> =>
   z.string().check(
@@ -84,6 +104,16 @@ export const settingsSchema = z.object({
     port: setting(z._default(wholeNumber(0, 65_535), 8080), { meaning: "Its port; 0 takes any free one" }),
   }),
   dataDir: setting(z._default(path(), "./korvet-data"), { meaning: "The disk store and the admin token's file" }),
+  warehouse: setting(z.optional(location()), {
+    meaning: "Root of managed tables: a path, `s3://`, `abfss://` or `gs://`",
+    otherwise: "`warehouse` in the data folder",
+  }),
+  coldTier: z.object({
+    url: setting(z.optional(location()), {
+      meaning: "Where topics with `remote.storage.enable` keep [old segments](cold-tier.md), in the same forms",
+      otherwise: "`korvet.cold` in the warehouse",
+    }),
+  }),
   redis: z.object({
     uri: setting(z.optional(redisUri), {
       meaning: "Keeps the log and all state in this Redis or Valkey; `rediss://` uses TLS",
@@ -143,6 +173,15 @@ export const settingsSchema = z.object({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
+
+export function warehouseOf({ warehouse, dataDir }: Settings): string {
+  return normalLocation(warehouse ?? join(dataDir, "warehouse"));
+}
+
+/** A catalog's name has no dot, so no table can lie in the default folder. */
+export function coldTierOf(settings: Settings): string {
+  return normalLocation(settings.coldTier.url ?? `${warehouseOf(settings)}/korvet.cold`);
+}
 
 export interface Setting extends About {
   /** As in the file: `server.advertisedHost`. */

@@ -5,9 +5,10 @@ import type { Logger } from "../base/logger.ts";
 import { Broker } from "../broker/broker.ts";
 import { type Address, formatAddress } from "../client/address.ts";
 import { KafkaListener } from "../kafka/listener.ts";
+import { objectOpener } from "../objects/open.ts";
 import type { Store } from "../store/store.ts";
 import { isWildcard } from "./hosts.ts";
-import type { Settings } from "./settings.ts";
+import { coldTierOf, type Settings } from "./settings.ts";
 
 export interface RunningBroker {
   readonly bound: Address;
@@ -51,7 +52,8 @@ export async function startBroker(settings: Settings, logger: Logger): Promise<R
       initialRebalanceDelayMs: groups.initialRebalanceDelayMs,
       consumerSessionTimeoutMs: groups.consumerSessionTimeoutMs,
     };
-    broker = await Broker.open({ store, clock, logger, settings: brokerSettings, onFailure });
+    const coldTier = { location: coldTierOf(settings), open: objectOpener(process.env) };
+    broker = await Broker.open({ store, clock, logger, settings: brokerSettings, coldTier, onFailure });
   } catch (error) {
     await stop();
     throw error;

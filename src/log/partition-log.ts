@@ -7,12 +7,13 @@ import type { Rewrite } from "../store/rewrite.ts";
 import type { AppendOptions, Entry, SegmentLog } from "../store/segments.ts";
 import type { AbortedTransaction } from "./aborted.ts";
 import { type CleanOptions, clean } from "./compaction/cleaner.ts";
+import { cleanOffsetOf, planClean } from "./compaction/plan.ts";
 import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
 import { beginEpoch, type LeaderEpochs } from "./leader-epochs.ts";
 import type { LogConfig } from "./log-config.ts";
 import { LogState } from "./log-state.ts";
 import type { ProducerState } from "./producers.ts";
-import { retainFrom } from "./retention.ts";
+import { bytesBetween, retainFrom, segmentEndWithin } from "./retention.ts";
 import { endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
 import { readTail, type Tail, type TailCache } from "./tail-cache.ts";
 import { entriesBetween, firstAtOrAfter, latestByTime, type TimedOffset } from "./time-lookup.ts";
@@ -25,6 +26,9 @@ export interface LogEnvironment {
   readonly tails: TailCache;
   readonly config: () => LogConfig;
   readonly maxSegmentBytes: number;
+  /** Nothing from this offset on may be removed, as the topic's table lacks it. Infinity without a table. */
+  readonly landedOffset: () => number;
+  readonly onRoll: () => void;
 }
 
 /** A partition's log for the length of one leader epoch. Its methods reject as the store's do. */
@@ -81,6 +85,20 @@ export class PartitionLog {
 
   get sizeBytes(): number {
     return this.#state.segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  }
+
+  get landedOffset(): number {
+    return this.#environment.landedOffset();
+  }
+
+  /** What the store keeps only for the table: retention would drop it, or compaction is due to clean it. */
+  get heldBytes(): number {
+    const { config, landedOffset } = this;
+    const { segments, sealed } = this.#state;
+    const nowMs = this.#environment.clock.nowMs();
+    const expiredBytes = bytesBetween(segments, landedOffset, retainFrom(segments, config, nowMs));
+    const cleanEnd = config.compacts ? planClean(sealed, this.stableOffset, config, nowMs) : undefined;
+    return Math.max(expiredBytes, bytesBetween(sealed, Math.max(landedOffset, cleanOffsetOf(sealed)), cleanEnd ?? 0));
   }
 
   get maxBatchBytes(): number {
@@ -158,19 +176,23 @@ export class PartitionLog {
       const nowMs = this.#environment.clock.nowMs();
       this.#state.expireProducers(nowMs);
       if (this.#isDueToRoll(0)) await this.#roll();
-      await this.#trim(retainFrom(this.#state.segments, this.#environment.config(), nowMs));
+      const { segments } = this.#state;
+      const expiredOffset = retainFrom(segments, this.config, nowMs);
+      await this.#trim(segmentEndWithin(segments, Math.min(expiredOffset, this.landedOffset)));
     });
   }
 
   /** Compacts the log if that is due, beside appends and reads. The caller runs one at a time. */
-  compact(options: CleanOptions): Promise<void> {
+  async compact(options: CleanOptions): Promise<void> {
     const { clock, maxSegmentBytes } = this.#environment;
-    const { config, stableOffset } = this;
+    const { config, landedOffset } = this;
+    // A clean goes over all that was cleaned before, and would drop tombstones that the table has yet to see.
+    if (landedOffset < cleanOffsetOf(this.#state.sealed)) return;
     return clean(
       {
         log: this.#log,
         state: this.#state,
-        stableOffset,
+        stableOffset: Math.min(this.stableOffset, landedOffset),
         config: { ...config, segmentBytes: Math.min(config.segmentBytes, maxSegmentBytes) },
         nowMs: () => clock.nowMs(),
         commit: (rewrite, summary) => this.#replace(rewrite, summary),
@@ -197,6 +219,8 @@ export class PartitionLog {
     // would report the abort without its end, and the consumer would skip that producer's committed records.
     await Promise.allSettled(this.#reads);
     return this.#writes.run(async () => {
+      // The topic has been given another table since the clean began.
+      if ((summary.cleaned?.offset ?? 0) > this.landedOffset) return "stale";
       if ((await rewrite.commit(JSON.stringify(summary))) === "stale") return "stale";
       this.#state.replaced(summary);
       this.#environment.tails.dropBelow(this.#tail, endOffsetOf(summary));
@@ -217,6 +241,7 @@ export class PartitionLog {
   async #roll(): Promise<void> {
     await this.#log.roll(JSON.stringify(this.#state.open), this.#state.snapshot());
     this.#state.rolled();
+    this.#environment.onRoll();
   }
 
   async #trim(offset: number): Promise<void> {

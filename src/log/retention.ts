@@ -1,6 +1,18 @@
 import type { LogConfig } from "./log-config.ts";
 import { endOffsetOf, newestMsOf, type SegmentSummary } from "./segment-summary.ts";
 
+/** The highest offset up to `offset` at which a segment ends, or 0. */
+export function segmentEndWithin(segments: readonly SegmentSummary[], offset: number): number {
+  const last = segments.findLast((segment) => segment.sizeBytes > 0 && endOffsetOf(segment) <= offset);
+  return last ? endOffsetOf(last) : 0;
+}
+
+/** The size of the segments that end above `offset` and at or below `endOffset`. */
+export function bytesBetween(segments: readonly SegmentSummary[], offset: number, endOffset: number): number {
+  const within = segments.filter((segment) => endOffsetOf(segment) > offset && endOffsetOf(segment) <= endOffset);
+  return within.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+}
+
 /**
  * The offset below which retention lets records go, or 0. As in Kafka, whole segments go, oldest first: one whose
  * newest record is too old, or one without which the partition is still at its size limit.

@@ -5,6 +5,13 @@ import type { OwnedTable, Table } from "./tables.ts";
 /** `strict`: a write that has resolved survives power loss. `relaxed`: it may not. */
 export type Durability = "strict" | "relaxed";
 
+/** How much more a store can take before it refuses appends, as last measured. */
+export interface Room {
+  readonly spareBytes: number;
+  /** Whether it is time to let go of what is also kept elsewhere. */
+  readonly isShort: boolean;
+}
+
 /**
  * Where Korvet keeps everything. A store knows nothing of Kafka's rules or wire types.
  *
@@ -30,6 +37,7 @@ export interface Store {
   /** Fences the log's owner and gives back its space. Works on a full store and on a damaged or missing log. */
   deleteLog(name: string): Promise<void>;
 
+  room(): Room;
   /** What keeps the store from taking appends now, for people; `undefined` when all is well. */
   problem(): string | undefined;
   /** Gives up the lease. The caller has let its writes finish. */

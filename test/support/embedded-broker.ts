@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { MIB } from "../../src/base/units.ts";
-import { Broker, type BrokerSettings } from "../../src/broker/broker.ts";
+import { Broker, type BrokerOptions, type BrokerSettings } from "../../src/broker/broker.ts";
 import { KafkaListener } from "../../src/kafka/listener.ts";
 import { ManualClock } from "./manual-clock.ts";
 import { recordingLogger } from "./recording-logger.ts";
@@ -21,11 +21,21 @@ export async function embeddedBroker({
   settings = {} as Partial<BrokerSettings>,
   maxRequestBytes = 100 * MIB,
   advertisedPort = 0,
+  tableFeeds = undefined as BrokerOptions["tableFeeds"],
+  coldTier = undefined as BrokerOptions["coldTier"],
 } = {}) {
   const clock = new ManualClock(1_000_000);
   const logger = recordingLogger();
   const store = await disk.openStore();
-  const broker = await Broker.open({ store, clock, logger, settings: { ...SETTINGS, ...settings }, onFailure() {} });
+  const broker = await Broker.open({
+    store,
+    clock,
+    logger,
+    settings: { ...SETTINGS, ...settings },
+    tableFeeds,
+    coldTier,
+    onFailure() {},
+  });
   const listener = await KafkaListener.bind({ host: "127.0.0.1", port: 0 });
   const { port } = listener;
   listener.serve({ broker, logger, maxRequestBytes, advertised: { host: "127.0.0.1", port: advertisedPort || port } });

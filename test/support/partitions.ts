@@ -13,12 +13,12 @@ import { recordingLogger } from "./recording-logger.ts";
 
 export async function openPartition(
   store: Store,
-  { name = "log", config = {} as Partial<LogConfig>, clock = new ManualClock() } = {},
+  { name = "log", config = {} as Partial<LogConfig>, clock = new ManualClock(), landedOffset = () => Infinity } = {},
 ) {
   await store.createLog(name);
   const base = { label: name, logName: name, store, clock, logger: recordingLogger(), tails: new TailCache(8192) };
   const defaults = resolveConfig(new Map());
-  return new Partition({ ...base, config: () => ({ ...defaults, ...config }) });
+  return new Partition({ ...base, landedOffset, onRoll() {}, config: () => ({ ...defaults, ...config }) });
 }
 
 /** A batch as `Partition.append` takes it. A record is its value, or its timestamp. */

@@ -5,7 +5,9 @@ import { onTestFinished, vi } from "vitest";
 import { Connection } from "../../src/client/connection.ts";
 import { errorNameOf } from "../../src/protocol/error-codes.ts";
 import { CreateTopics } from "../../src/protocol/messages/create-topics.ts";
+import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
+import { IncrementalAlterConfigs } from "../../src/protocol/messages/incremental-alter-configs.ts";
 import { ListOffsets } from "../../src/protocol/messages/list-offsets.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { checked, recordsIn } from "./partitions.ts";
@@ -39,6 +41,18 @@ export async function wireTo(port: number) {
       const entries = Object.entries(configs).map(([name, value]) => ({ name, value: String(value) }));
       const topics = [{ name, numPartitions, replicationFactor: -1, configs: entries }];
       return named((await send(CreateTopics, { topics })).topics[0]);
+    },
+    /** Sets configs, and unsets those given as null. */
+    async configure(resourceName: string, values: object, validateOnly = false) {
+      const configs = Object.entries(values).map(([name, value]) =>
+        value === null ? { name, configOperation: 1 } : { name, value: String(value) },
+      );
+      const resources = [{ resourceType: 2, resourceName, configs }];
+      return named((await send(IncrementalAlterConfigs, { resources, validateOnly })).responses[0]);
+    },
+    async deleteBefore(name: string, offset: number) {
+      const { topics } = await send(DeleteRecords, { topics: [{ name, partitions: [{ offset }] }] });
+      return named(topics[0].partitions[0]);
     },
     async produce(topic: string, records: Buffer, { version = BY_NAME, index = 0, acks = -1 } = {}) {
       const { responses } = await send(Produce, produceRequest(topic, records, { index, acks }), version);

@@ -4,7 +4,7 @@ import { Serial } from "../../base/serial.ts";
 import { KIB, MIB } from "../../base/units.ts";
 import type { Claim } from "../ownership.ts";
 import type { SegmentLog } from "../segments.ts";
-import type { Durability, Store } from "../store.ts";
+import type { Durability, Room, Store } from "../store.ts";
 import type { OwnedTable, Table } from "../tables.ts";
 import type { Disk } from "./disk.ts";
 import { DiskLog, type LogContext } from "./disk-log.ts";
@@ -101,6 +101,10 @@ export class DiskStore implements Store {
       await keyValues.commit([{ key: headKey(name), value: undefined }, ...drops]);
     });
     this.#logs.delete(name);
+  }
+
+  room(): Room {
+    return this.#context.volume.room();
   }
 
   problem(): string | undefined {

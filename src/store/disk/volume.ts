@@ -1,11 +1,13 @@
 import { codeOf, messageOf } from "../../base/errors.ts";
 import { MIB } from "../../base/units.ts";
+import type { Room } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import type { Disk, DiskFile } from "./disk.ts";
 import { OpenFiles } from "./open-files.ts";
 
 /** Appends stop this far short of a full disk, so that offset commits, rolls and deletes go on. */
 export const RESERVE_BYTES = 64 * MIB;
+const SHORT_BYTES = 1024 * MIB;
 const SPACE_CHECK_BYTES = MIB;
 
 const isOutOfSpace = (error: unknown): boolean => codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
@@ -22,6 +24,11 @@ export class Volume {
     this.disk = disk;
     this.files = new OpenFiles(disk, maxOpenFiles);
     this.#onFailure = onFailure;
+  }
+
+  room(): Room {
+    const spareBytes = Math.max(0, this.disk.freeBytes() - RESERVE_BYTES);
+    return { spareBytes, isShort: spareBytes < SHORT_BYTES };
   }
 
   problem(): string | undefined {

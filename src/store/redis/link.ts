@@ -1,6 +1,7 @@
 import { repeat } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { UserError } from "../../base/user-error.ts";
+import type { Room } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import type { Address } from "./address.ts";
 import { admit, type Context, storeGone } from "./admission.ts";
@@ -54,6 +55,10 @@ export class Link {
   get supersession(): string | undefined {
     if (!this.#isSuperseded) return undefined;
     return `Another broker has started as ${this.lease.holder} on this Redis. Stop one, or give each its own address.`;
+  }
+
+  room(): Room {
+    return this.#headroom.room;
   }
 
   problem(): string | undefined {

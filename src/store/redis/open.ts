@@ -42,6 +42,7 @@ export async function openRedisStore(options: RedisStoreOptions): Promise<Store>
     createLog: (name) => createLog(link, name),
     claimLog: (name) => claimLog(link, name),
     deleteLog: (name) => deleteLog(link, name),
+    room: () => link.room(),
     problem: () => link.problem(),
     close: () => link.close(),
   };

@@ -40,7 +40,7 @@ export const LIMIT_ROWS = [
   ["Fetch sessions on a connection; the least recently used gives way", count(MAX_CONNECTION_SESSIONS)],
   ["Partitions in all fetch sessions; further fetches get no session", count(MAX_SESSION_PARTITIONS)],
   ["Characters in a topic name", count(MAX_NAME_LENGTH)],
-  ["Characters in a topic config's value", count(MAX_VALUE_LENGTH)],
+  ["Bytes in a topic config's value, but for `delta.schema`", count(MAX_VALUE_LENGTH)],
   ["Partitions in a topic", count(MAX_TOPIC_PARTITIONS)],
   ["Partitions in all topics", count(MAX_PARTITIONS)],
   ["Partitions in a page of DescribeTopicPartitions", count(MAX_PAGE_PARTITIONS)],

@@ -1,4 +1,4 @@
-import { CONFIG_KEYS } from "../../../src/broker/config-keys.ts";
+import { KAFKA_KEYS } from "../../../src/broker/config-keys.ts";
 import { HANDLERS } from "../../../src/kafka/handlers/index.ts";
 import { FREE_BLOCKS, MIN_MEAN_BLOCK_BYTES } from "../../../src/records/codecs/compressor.ts";
 import { ABSENT_APIS } from "../../interop/differential/absent-apis.ts";
@@ -23,7 +23,7 @@ function apiRows() {
 }
 
 function configTables() {
-  const keys = [...CONFIG_KEYS];
+  const keys = [...KAFKA_KEYS];
   const honoured = keys
     .filter(([, { inert, refused }]) => !inert && !refused)
     .map(([name, key]) => [code(name), code(key.default)]);

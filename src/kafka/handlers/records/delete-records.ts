@@ -7,7 +7,11 @@ import { byPartition } from "./by-partition.ts";
 export const deleteRecords = handler(DeleteRecords, async (request, { broker }) => ({
   topics: await byPartition(request.topics, async ({ name }, { partitionIndex, offset }) => {
     const outcome = await deleteBefore(broker.topics.byName(name)?.partition(partitionIndex), offset);
-    if (outcome.kind === "refused") return { partitionIndex, lowWatermark: -1, errorCode: ErrorCode[outcome.error] };
-    return { partitionIndex, lowWatermark: outcome.offset };
+    if (outcome.kind !== "refused") return { partitionIndex, lowWatermark: outcome.offset };
+    // The reply has no place for a message, and this code alone does not tell the cause.
+    if (outcome.error === "POLICY_VIOLATION") {
+      broker.logger.warn({ partition: `${name}-${partitionIndex}` }, `Refused to delete records. ${outcome.message}`);
+    }
+    return { partitionIndex, lowWatermark: -1, errorCode: ErrorCode[outcome.error] };
   }),
 }));

@@ -1,5 +1,5 @@
 import type { Broker } from "../../../broker/broker.ts";
-import { CONFIG_KEYS, type ConfigType } from "../../../broker/config-keys.ts";
+import { CONFIG_KEYS, type ConfigType, KAFKA_KEYS } from "../../../broker/config-keys.ts";
 import type { Overrides } from "../../../broker/topic-config.ts";
 
 export const RESOURCE = { topic: 2, broker: 4 } as const;
@@ -19,25 +19,28 @@ export interface ConfigEntry {
   readonly synonyms: readonly { name: string; value: string; source: number }[];
 }
 
+/** Korvet's own configs show only where they are set, as tools copy what they are shown to Kafka, which refuses them. */
 export function topicConfigEntries(overrides: Overrides): ConfigEntry[] {
-  return [...CONFIG_KEYS].map(([name, key]) => {
-    const value = overrides.get(name);
-    const isDefault = value === undefined;
-    return {
-      name,
-      value: value ?? key.default,
-      readOnly: false,
-      isDefault,
-      configSource: isDefault ? SOURCE.default : SOURCE.topic,
-      configType: TYPE[key.type],
-      synonyms: [
-        ...(isDefault ? [] : [{ name, value, source: SOURCE.topic }]),
-        ...(key.synonym && !UNSET_SYNONYMS.has(key.synonym)
-          ? [{ name: key.synonym, value: key.default, source: SOURCE.default }]
-          : []),
-      ],
-    };
-  });
+  return [...CONFIG_KEYS]
+    .filter(([name]) => KAFKA_KEYS.has(name) || overrides.has(name))
+    .map(([name, key]) => {
+      const value = overrides.get(name);
+      const isDefault = value === undefined;
+      return {
+        name,
+        value: value ?? key.default,
+        readOnly: false,
+        isDefault,
+        configSource: isDefault ? SOURCE.default : SOURCE.topic,
+        configType: TYPE[key.type],
+        synonyms: [
+          ...(isDefault ? [] : [{ name, value, source: SOURCE.topic }]),
+          ...(key.synonym && !UNSET_SYNONYMS.has(key.synonym)
+            ? [{ name: key.synonym, value: key.default, source: SOURCE.default }]
+            : []),
+        ],
+      };
+    });
 }
 
 /** The broker configs that tools look up, under Kafka's names. */

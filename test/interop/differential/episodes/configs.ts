@@ -1,4 +1,4 @@
-import { CONFIG_KEYS } from "../../../../src/broker/config-keys.ts";
+import { KAFKA_KEYS } from "../../../../src/broker/config-keys.ts";
 import { AlterConfigs } from "../../../../src/protocol/messages/alter-configs.ts";
 import { DescribeConfigs } from "../../../../src/protocol/messages/describe-configs.ts";
 import { IncrementalAlterConfigs } from "../../../../src/protocol/messages/incremental-alter-configs.ts";
@@ -35,8 +35,8 @@ const VALUES = {
 /** Every topic config, with values of every sort. */
 export const configs: Episode = async (pair, random, name) => {
   const topic = await createTopic(pair, name, 1);
-  const keys = [...CONFIG_KEYS.keys()];
-  const lists = keys.filter((key) => CONFIG_KEYS.get(key).type === "list");
+  const keys = [...KAFKA_KEYS.keys()];
+  const lists = keys.filter((key) => KAFKA_KEYS.get(key).type === "list");
   const resource = (...invalid: string[]) => ({
     resourceType: TOPIC,
     resourceName: random.mostly(name, NO_SUCH_TOPIC.name, ...invalid),
@@ -46,7 +46,7 @@ export const configs: Episode = async (pair, random, name) => {
     configOperation = random.mostly(SET, DELETE, APPEND),
   ) => {
     // Kafka takes blanks in what is appended or subtracted for part of an item, where Korvet drops them.
-    const values = VALUES[CONFIG_KEYS.get(key)?.type ?? "int"].filter(
+    const values = VALUES[KAFKA_KEYS.get(key)?.type ?? "int"].filter(
       (each) => configOperation < APPEND || /^\S+$/.test(each),
     );
     const value = random.oneIn(20) ? null : random.pick(values);
