@@ -1,7 +1,8 @@
-// Makes a file appear whole, and survive a power cut.
+// Reads and writes local files, so that each appears whole and survives a power cut.
 import { randomUUID } from "node:crypto";
 import { type FileHandle, mkdir, open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { ByteRange } from "./object-store.ts";
 
 /** Starts with a dot, so that Spark and Delta readers pass over such files too. */
 export const DRAFT_PREFIX = ".korvet-draft-";
@@ -38,4 +39,16 @@ export function writeSynced(path: string, bytes: Buffer): Promise<void> {
 export async function syncFolder(path: string): Promise<void> {
   // Windows cannot sync a folder.
   if (process.platform !== "win32") await withFile(path, "r", (folder) => folder.sync());
+}
+
+export function readRange(path: string, { start, end }: ByteRange): Promise<Buffer> {
+  return withFile(path, "r", async (file) => {
+    const bytes = Buffer.allocUnsafe(end - start);
+    for (let filled = 0; filled < bytes.length; ) {
+      const { bytesRead } = await file.read(bytes, filled, bytes.length - filled, start + filled);
+      if (bytesRead === 0) throw new RangeError(`it ends before byte ${end}`);
+      filled += bytesRead;
+    }
+    return bytes;
+  });
 }

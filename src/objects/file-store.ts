@@ -1,24 +1,11 @@
 import { copyFile, link, readFile, rename, rm, stat, unlink } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
-import { codeOf, messageOf } from "../base/errors.ts";
-import { publish, syncFolder, withFile, writeSynced } from "./durable-files.ts";
+import { codeOf } from "../base/errors.ts";
+import { publish, readRange, syncFolder, withFile, writeSynced } from "./durable-files.ts";
+import { fileFailure } from "./file-failure.ts";
 import { ifPresent, listFiles } from "./file-listing.ts";
 import { checkedKey, checkedPrefix } from "./keys.ts";
-import { type ByteRange, ObjectError, type ObjectInfo, type ObjectStore } from "./object-store.ts";
-
-/** What a person must do about a system error. Any other, such as a full disk, may pass. */
-const FIXES: Readonly<Record<string, string>> = {
-  EACCES: "Give the user that runs Korvet the right to read and write there.",
-  EPERM: "Use a folder that Korvet may write, on a file system with hard links.",
-  ENOTSUP: "Use a file system with hard links.",
-  ENOSYS: "Use a file system with hard links.",
-  EROFS: "Use a folder that is not read-only.",
-  ENOTDIR: "A file lies where a folder is needed: move it, or use another path.",
-  EEXIST: "A file lies where a folder is needed: move it, or use another path.",
-  EISDIR: "A folder lies where a file is needed: move it, or use another path.",
-  ENAMETOOLONG: "Use shorter names.",
-  ELOOP: "Remove the loop of symbolic links.",
-};
+import type { ByteRange, ObjectInfo, ObjectStore } from "./object-store.ts";
 
 /** The files under a folder, which the first write creates. */
 export function fileStore(path: string): ObjectStore {
@@ -58,7 +45,7 @@ class FileStore implements ObjectStore {
     try {
       yield* listFiles(this.url, prefix, after);
     } catch (error) {
-      throw failure("list", this.url, error);
+      throw fileFailure("list", this.url, error);
     }
   }
 
@@ -107,7 +94,7 @@ class FileStore implements ObjectStore {
     for (const key of keys) await this.#at("delete", key, (path) => ifPresent(unlink(path)));
     for (const folder of folders) {
       await ifPresent(syncFolder(folder)).catch((error: unknown) => {
-        throw failure("delete in", folder, error);
+        throw fileFailure("delete in", folder, error);
       });
     }
   }
@@ -117,28 +104,9 @@ class FileStore implements ObjectStore {
     try {
       return await work(path);
     } catch (error) {
-      throw failure(verb, path, error);
+      throw fileFailure(verb, path, error);
     }
   }
-}
-
-function failure(verb: string, path: string, cause: unknown): ObjectError {
-  const fix = FIXES[String(codeOf(cause))];
-  const problem = `Cannot ${verb} ${path}: ${messageOf(cause)}.`;
-  if (fix) return new ObjectError("refused", `${problem} ${fix}`, { cause });
-  return new ObjectError(cause instanceof RangeError ? "refused" : "unavailable", problem, { cause });
-}
-
-function readRange(path: string, { start, end }: ByteRange): Promise<Buffer> {
-  return withFile(path, "r", async (file) => {
-    const bytes = Buffer.allocUnsafe(end - start);
-    for (let filled = 0; filled < bytes.length; ) {
-      const { bytesRead } = await file.read(bytes, filled, bytes.length - filled, start + filled);
-      if (bytesRead === 0) throw new RangeError(`it ends before byte ${end}`);
-      filled += bytesRead;
-    }
-    return bytes;
-  });
 }
 
 /** Dates the file by its arrival, as a bucket would. */

@@ -1,8 +1,12 @@
 import { ObjectError } from "./object-store.ts";
 
+export function isKey(text: string): boolean {
+  return !text.includes("\0") && text.split("/").every((part) => part !== "" && part !== "." && part !== "..");
+}
+
 /** Returns `key`, unless it is malformed and so could name something outside the store at `url`. */
 export function checkedKey(url: string, key: string): string {
-  if (key.includes("\0") || key.split("/").some((part) => part === "" || part === "." || part === "..")) {
+  if (!isKey(key)) {
     throw new ObjectError("refused", `${JSON.stringify(key)} is not the name of an object under ${url}.`);
   }
   return key;
