@@ -1,19 +1,38 @@
+import { setMaxListeners } from "node:events";
 import { UserError } from "../base/user-error.ts";
 import { type Address, formatAddress } from "./address.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { ConnectionError } from "./errors.ts";
 
+export interface BrokersOptions extends ConnectionOptions {
+  /** Connects to the bootstrap address alone, whatever the broker there advertises. */
+  readonly ignoresAdvertised?: boolean;
+}
+
 /** The brokers of one cluster: where they are, and a connection to each that is in use. */
 export class Brokers {
   readonly #bootstrap: readonly Address[];
-  readonly #options: ConnectionOptions;
+  readonly #options: BrokersOptions;
+  readonly #closing = new AbortController();
+  readonly #forgetSignal: () => void;
   readonly #connections = new Map<string, Promise<Connection>>();
   readonly #everReached = new Set<string>();
   #advertised: readonly Address[] = [];
 
-  constructor(bootstrap: readonly Address[], options: ConnectionOptions) {
+  constructor(bootstrap: readonly Address[], options: BrokersOptions) {
+    const { signal } = options;
     this.#bootstrap = bootstrap;
-    this.#options = options;
+    this.#options = { ...options, signal: this.#closing.signal };
+    setMaxListeners(0, this.#closing.signal);
+    const abort = (): void => this.#closing.abort(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener("abort", abort);
+    this.#forgetSignal = () => signal?.removeEventListener("abort", abort);
+  }
+
+  /** Throws once the brokers are closed, or the signal is aborted. */
+  checkOpen(): void {
+    this.#closing.signal.throwIfAborted();
   }
 
   /** Whether any broker has ever answered. */
@@ -22,7 +41,7 @@ export class Brokers {
   }
 
   learn(advertised: readonly Address[]): void {
-    this.#advertised = advertised;
+    if (!this.#options.ignoresAdvertised) this.#advertised = advertised;
   }
 
   /** The first broker that answers. */
@@ -34,7 +53,8 @@ export class Brokers {
       try {
         return await this.#connect(address);
       } catch (error) {
-        firstFailure ??= error;
+        // A refused login or certificate says more than a broker that is down.
+        if (firstFailure === undefined || error instanceof UserError) firstFailure = error;
       }
     }
     throw firstFailure;
@@ -42,6 +62,7 @@ export class Brokers {
 
   /** The broker at an address that the cluster gave. */
   async at(address: Address): Promise<Connection> {
+    if (this.#options.ignoresAdvertised) return this.any();
     try {
       return await this.#connect(address);
     } catch (cause) {
@@ -59,16 +80,21 @@ export class Brokers {
   }
 
   async close(): Promise<void> {
-    for (const outcome of await Promise.allSettled(this.#connections.values())) {
-      if (outcome.status === "fulfilled") outcome.value.close();
-    }
+    this.#forgetSignal();
+    this.#closing.abort();
+    await Promise.allSettled(this.#connections.values());
   }
 
   async #connect(address: Address): Promise<Connection> {
     const name = formatAddress(address);
     const open = (): Promise<Connection> => Connection.open(address, this.#options);
+    const renew = (last: Connection): Connection | Promise<Connection> => {
+      if (last.isUsable) return last;
+      last.retire();
+      return open();
+    };
     // Chained on the last attempt, so that callers who arrive together share one socket.
-    const attempt = this.#connections.get(name)?.then((last) => (last.isOpen ? last : open()), open) ?? open();
+    const attempt = this.#connections.get(name)?.then(renew, open) ?? open();
     this.#connections.set(name, attempt);
     const connection = await attempt;
     this.#everReached.add(name);

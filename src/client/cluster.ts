@@ -4,11 +4,11 @@ import { FindCoordinator } from "../protocol/messages/find-coordinator.ts";
 import { Metadata } from "../protocol/messages/metadata.ts";
 import type { RequestInit, ResponseOf } from "../protocol/schema.ts";
 import type { Address } from "./address.ts";
-import { Brokers } from "./brokers.ts";
-import type { Connection, ConnectionOptions } from "./connection.ts";
+import { Brokers, type BrokersOptions } from "./brokers.ts";
+import type { Connection } from "./connection.ts";
 import { accepted, ConnectionError, KafkaError } from "./errors.ts";
 
-interface ClusterOptions extends ConnectionOptions {
+export interface ClusterOptions extends BrokersOptions {
   /** How long a request is tried again after a failure that may pass. */
   readonly retryForMs?: number;
   readonly clock?: Clock;
@@ -38,6 +38,7 @@ export class Cluster {
       try {
         return await attempt(deadlineMs !== undefined);
       } catch (error) {
+        this.brokers.checkOpen();
         deadlineMs ??= this.clock.nowMs() + this.#retryForMs;
         const mayPass =
           error instanceof KafkaError

@@ -1,16 +1,21 @@
-import { connect, type Socket } from "node:net";
-import { codeOf, messageOf } from "../base/errors.ts";
+import type { Socket } from "node:net";
 import { MIB } from "../base/units.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { decodeResponse, encodeRequest } from "../protocol/framing.ts";
 import { ApiVersions } from "../protocol/messages/api-versions.ts";
 import type { Api, RequestInit, ResponseOf } from "../protocol/schema.ts";
-import type { Address } from "./address.ts";
+import { type Address, formatAddress } from "./address.ts";
 import { accepted, ConnectionError, KafkaError } from "./errors.ts";
+import { type Login, logIn } from "./sasl.ts";
+import { dial, failureOf, type Tls } from "./transport.ts";
 
 export interface ConnectionOptions {
   readonly clientId?: string | null;
-  /** For connecting and agreeing on versions. */
+  readonly tls?: Tls;
+  readonly login?: Login;
+  /** Closes the connection. */
+  readonly signal?: AbortSignal;
+  /** For connecting, agreeing on versions and logging in. */
   readonly openTimeoutMs?: number;
   /** For each request. A late reply would put the rest out of step, so a timeout closes the connection. */
   readonly requestTimeoutMs?: number;
@@ -27,14 +32,14 @@ const SIZE_BYTES = 4;
 // Below what "HTTP", "SSH-" or a TLS alert reads as, so that the wrong kind of server is named at once.
 const MAX_RESPONSE_BYTES = 256 * MIB;
 const NOT_KAFKA = "what it sent is not Kafka's plaintext protocol";
-const REASONS: Record<string, string> = {
-  ECONNREFUSED: "nothing is listening there",
-  ENOTFOUND: "the host name is not known",
-  ECONNRESET: "the connection was reset",
-};
+const TLS_ALERT = 0x15;
+// Azure's load balancers forget a connection after 240 s of silence, and tell neither side.
+const MAX_IDLE_MS = 180_000;
+const USABLE_SHARE_OF_SESSION = 0.8;
 
 /** One socket to one broker. Requests may overlap; they are sent, and answered, in the order of the calls. */
 export class Connection {
+  readonly name: string;
   readonly #address: Address;
   readonly #socket: Socket;
   readonly #clientId: string | null;
@@ -42,18 +47,26 @@ export class Connection {
   #timeoutMs: number;
   #served: ResponseOf<typeof ApiVersions>["apiKeys"] = [];
   #nextCorrelationId = 0;
-  #failure: ConnectionError | undefined;
+  #failure: Error | undefined;
+  #usedAtMs = performance.now();
+  #usableUntilMs = Infinity;
+  #isRetired = false;
   #chunks: Buffer[] = [];
   #bufferedBytes = 0;
   #neededBytes = SIZE_BYTES;
 
-  /** Connects, and asks which versions the broker serves. */
+  /** Connects, asks which versions the broker serves, and logs in. */
   static async open(address: Address, options: ConnectionOptions = {}): Promise<Connection> {
-    const { clientId = "korvet", openTimeoutMs = 10_000, requestTimeoutMs = 30_000 } = options;
-    const connection = new Connection(address, clientId, openTimeoutMs);
+    const { login, requestTimeoutMs = 30_000 } = options;
+    options.signal?.throwIfAborted();
+    const connection = new Connection(address, options);
     try {
       // Every broker serves version 0, and later ones add nothing that is needed here.
       connection.#served = accepted(await connection.send(ApiVersions, {}, 0), "agree on versions").apiKeys;
+      if (login !== undefined) {
+        const { lifetimeMs } = await logIn(connection, login);
+        connection.#usableUntilMs = connection.#usedAtMs + lifetimeMs * USABLE_SHARE_OF_SESSION;
+      }
     } catch (error) {
       connection.close();
       throw error;
@@ -62,18 +75,32 @@ export class Connection {
     return connection;
   }
 
-  private constructor(address: Address, clientId: string | null, timeoutMs: number) {
+  private constructor(
+    address: Address,
+    { clientId = "korvet", openTimeoutMs = 10_000, tls, signal }: ConnectionOptions,
+  ) {
+    this.name = formatAddress(address);
     this.#address = address;
     this.#clientId = clientId;
-    this.#timeoutMs = timeoutMs;
-    this.#socket = connect({ host: address.host, port: address.port, noDelay: true })
+    this.#timeoutMs = openTimeoutMs;
+    const close = (): void => this.close();
+    signal?.addEventListener("abort", close);
+    this.#socket = dial(address, tls)
       .on("data", (chunk) => this.#receive(chunk))
-      .on("error", (cause) => this.#fail(REASONS[String(codeOf(cause))] ?? messageOf(cause), cause))
-      .on("close", () => this.#fail("it closed the connection"));
+      .on("error", (cause) => this.#failWith(failureOf(this.#socket, address, cause)))
+      .on("close", () => {
+        signal?.removeEventListener("abort", close);
+        this.#fail("it closed the connection");
+      });
   }
 
   get isOpen(): boolean {
     return this.#failure === undefined;
+  }
+
+  /** Whether it is open, its login has time left, and it has not been idle for long. */
+  get isUsable(): boolean {
+    return this.isOpen && performance.now() < Math.min(this.#usableUntilMs, this.#usedAtMs + MAX_IDLE_MS);
   }
 
   /** The newest version of `api` that both sides have. */
@@ -91,6 +118,7 @@ export class Connection {
   /** Resolves with the reply, whatever error codes it holds. A Produce with acks=0 has none, and cannot go here. */
   async send<A extends Api>(api: A, body: RequestInit<A>, version = this.versionOf(api)): Promise<ResponseOf<A>> {
     if (this.#failure !== undefined) throw this.#failure;
+    this.#usedAtMs = performance.now();
     const correlationId = this.#nextCorrelationId;
     this.#nextCorrelationId = (correlationId + 1) % 2 ** 31;
     const request = encodeRequest(api, version, { correlationId, clientId: this.#clientId }, body);
@@ -110,6 +138,12 @@ export class Connection {
     this.#fail("the connection was closed from this side");
   }
 
+  /** Closes once the requests under way are answered. */
+  retire(): void {
+    this.#isRetired = true;
+    if (this.#waiters.length === 0) this.close();
+  }
+
   #receive(chunk: Buffer): void {
     this.#chunks.push(chunk);
     this.#bufferedBytes += chunk.length;
@@ -118,6 +152,7 @@ export class Connection {
     let rest = Buffer.concat(this.#chunks);
     for (this.#neededBytes = SIZE_BYTES; rest.length >= SIZE_BYTES; this.#neededBytes = SIZE_BYTES) {
       const frameBytes = rest.readInt32BE();
+      if (rest[0] === TLS_ALERT) return this.#fail(`${NOT_KAFKA}, but TLS`);
       if (frameBytes < 4 || frameBytes > MAX_RESPONSE_BYTES) return this.#fail(NOT_KAFKA);
       this.#neededBytes += frameBytes;
       if (rest.length < this.#neededBytes) break;
@@ -134,10 +169,15 @@ export class Connection {
     this.#waiters.shift();
     clearTimeout(waiter.timer);
     waiter.resolve(frame);
+    if (this.#isRetired) this.retire();
   }
 
-  #fail(reason: string, cause?: Error): void {
-    this.#failure ??= new ConnectionError(this.#address, reason, { cause });
+  #fail(reason: string): void {
+    this.#failWith(new ConnectionError(this.#address, reason));
+  }
+
+  #failWith(failure: Error): void {
+    this.#failure ??= failure;
     this.#socket.destroy();
     for (const { timer, reject } of this.#waiters.splice(0)) {
       clearTimeout(timer);

@@ -14,7 +14,7 @@ export class ConnectionError extends Error {
 export class KafkaError extends Error {
   override readonly name = "KafkaError";
   readonly error: ErrorName;
-  readonly isRetriable: boolean;
+  isRetriable: boolean;
 
   /** `action` completes "Cannot ...". */
   constructor(code: number, action: string, explanation?: string | null, canRetry = isRetriable(code)) {
@@ -23,6 +23,12 @@ export class KafkaError extends Error {
     super(`Cannot ${action}: ${reason} (${error}).`);
     this.error = error;
     this.isRetriable = canRetry;
+  }
+
+  /** For a caller that knows how to get past it. */
+  asRetriable(): this {
+    this.isRetriable = true;
+    return this;
   }
 }
 

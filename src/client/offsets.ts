@@ -1,7 +1,9 @@
 import { present } from "../base/assert.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { ListOffsets } from "../protocol/messages/list-offsets.ts";
+import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
+import { sharesOf, type TopicPartition } from "./layout.ts";
 import type { Topic } from "./topic.ts";
 
 export interface PartitionOffset {
@@ -26,8 +28,8 @@ export interface OffsetRange {
 export const Isolation = { uncommitted: 0, committed: 1 } as const;
 type IsolationLevel = (typeof Isolation)[keyof typeof Isolation];
 
-const EARLIEST = -2;
-const LATEST = -1;
+export const EARLIEST = -2;
+export const LATEST = -1;
 
 export async function offsetRanges(
   topic: Topic,
@@ -79,17 +81,33 @@ async function listOffsets(
   timestamp: number,
   isolationLevel: IsolationLevel,
 ): Promise<(partition: number) => number> {
-  const items = partitions.map((partition) => ({ partition }));
-  const found = await topic.askLeaders(items, async (leader, share) => {
-    const asked = share.map(({ partition }) => ({ partitionIndex: partition, timestamp }));
-    const topics = [{ name: topic.name, partitions: asked }];
-    const reply = await leader.send(ListOffsets, { replicaId: -1, isolationLevel, topics, timeoutMs: 20_000 });
-    const answers = new Map(reply.topics[0]?.partitions.map((answer) => [answer.partitionIndex, answer]));
-    return share.map(({ partition }): [number, number] => [
-      partition,
-      accepted(answers.get(partition), `look up offsets in partition ${partition} of ${topic.name}`).offset,
-    ]);
-  });
-  const offsets = new Map(found);
+  const items = partitions.map((partition) => ({ topic: topic.name, partition }));
+  const found = await topic.askLeaders(items, (leader, share) =>
+    askOffsets(leader, share, () => timestamp, isolationLevel),
+  );
+  const offsets = new Map(found.map(([{ partition }, offset]) => [partition, offset]));
   return (partition) => present(offsets.get(partition), "the offset of a partition that was asked about");
+}
+
+/** For each partition: its EARLIEST or LATEST offset, or the first at or after a time, which is -1 if there is none. */
+export async function askOffsets<Item extends TopicPartition>(
+  leader: Connection,
+  share: readonly Item[],
+  timestampOf: (item: Item) => number,
+  isolationLevel: IsolationLevel,
+): Promise<[Item, number][]> {
+  const topics = [...sharesOf(share, ({ topic }) => topic)].map(([name, items]) => ({
+    name,
+    partitions: items.map((item) => ({ partitionIndex: item.partition, timestamp: timestampOf(item) })),
+  }));
+  const reply = await leader.send(ListOffsets, { replicaId: -1, isolationLevel, topics, timeoutMs: 20_000 });
+  const answers = new Map(
+    reply.topics.flatMap(({ name, partitions }) =>
+      partitions.map((found) => [`${name} ${found.partitionIndex}`, found]),
+    ),
+  );
+  return share.map((item) => {
+    const action = `look up offsets in partition ${item.partition} of ${item.topic}`;
+    return [item, accepted(answers.get(`${item.topic} ${item.partition}`), action).offset];
+  });
 }

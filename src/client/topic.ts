@@ -1,9 +1,10 @@
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { ZERO_UUID } from "../protocol/schema.ts";
-import { type Address, formatAddress } from "./address.ts";
+import type { Address } from "./address.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
+import { leaderOrThrow, sharesOf } from "./layout.ts";
 
 type Leader = Address & { readonly nodeId: number };
 
@@ -54,10 +55,12 @@ export class Topic {
   ): Promise<Result[]> {
     const results: Result[][] = [];
     const unanswered = new Set(items);
+    const leaderOf = ({ partition }: Item): Address =>
+      leaderOrThrow(this.#leaders.get(partition), { topic: this.name, partition });
     await this.cluster.retrying(async (isRetry) => {
       if (isRetry) await this.#load(false);
       const outcomes = await Promise.allSettled(
-        this.#byLeader(unanswered).map(async ({ leader, share }) => {
+        [...sharesOf(unanswered, leaderOf)].map(async ([leader, share]) => {
           results.push(await ask(await this.cluster.brokers.at(leader), share));
           for (const item of share) unanswered.delete(item);
         }),
@@ -65,20 +68,6 @@ export class Topic {
       for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
     });
     return results.flat();
-  }
-
-  #byLeader<Item extends { readonly partition: number }>(items: Iterable<Item>): { leader: Leader; share: Item[] }[] {
-    const shares = new Map<string, { leader: Leader; share: Item[] }>();
-    for (const item of items) {
-      const leader = this.#leaders.get(item.partition);
-      if (leader === undefined) {
-        throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `reach partition ${item.partition} of ${this.name}`);
-      }
-      const entry = shares.get(formatAddress(leader)) ?? { leader, share: [] };
-      shares.set(formatAddress(leader), entry);
-      entry.share.push(item);
-    }
-    return [...shares.values()];
   }
 
   async #load(allowAutoTopicCreation: boolean): Promise<void> {

@@ -1,0 +1,85 @@
+import { MIB } from "../base/units.ts";
+import { Fetch } from "../protocol/messages/fetch.ts";
+import { ZERO_UUID } from "../protocol/schema.ts";
+import { decodeBatches, type KafkaRecord } from "../records/decode.ts";
+import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "../records/header.ts";
+import { readSizeBytes } from "../records/layout.ts";
+import { committedBatchTest } from "./committed.ts";
+import type { Connection } from "./connection.ts";
+import { accepted } from "./errors.ts";
+import { sharesOf, type TopicPartition } from "./layout.ts";
+import { Isolation } from "./offsets.ts";
+
+export interface FetchFrom extends TopicPartition {
+  readonly topicId: string | undefined;
+  readonly offset: number;
+}
+
+export interface Fetched<From> {
+  readonly from: From;
+  /** Where the next fetch starts. Known before anything is decoded. */
+  readonly nextOffset: number;
+  /** Where the partition's committed records end. */
+  readonly stableOffset: number;
+  /** Decodes as it goes. A marker or an aborted batch has no records, and the first may start before `from.offset`. */
+  readonly batches: Generator<{ header: BatchHeader; records: KafkaRecord[] }, undefined>;
+}
+
+const LAST_VERSION_BY_NAME = 12;
+
+/** Fetches committed records. A broker fills its reply in the order asked, so callers take turns at the front. */
+export async function fetchCommitted<From extends FetchFrom>(
+  leader: Connection,
+  share: readonly From[],
+  { maxWaitMs, maxBytes }: { maxWaitMs: number; maxBytes: number },
+): Promise<Fetched<From>[]> {
+  const hasIds = share.every(({ topicId = ZERO_UUID }) => topicId !== ZERO_UUID);
+  const version = Math.min(leader.versionOf(Fetch), hasIds ? Infinity : LAST_VERSION_BY_NAME);
+  const keyOf = (topic: { topic: string; topicId: string | undefined }, partition: number): string =>
+    `${version > LAST_VERSION_BY_NAME ? topic.topicId : topic.topic} ${partition}`;
+
+  const partitionMaxBytes = Math.max(MIB, Math.floor(maxBytes / share.length));
+  const topics = [...sharesOf(share, ({ topic }) => topic)].map(([topic, items]) => ({
+    topic,
+    topicId: items[0]?.topicId,
+    partitions: items.map(({ partition, offset }) => ({ partition, fetchOffset: offset, partitionMaxBytes })),
+  }));
+  const request = { maxWaitMs, minBytes: 1, maxBytes, isolationLevel: Isolation.committed, topics };
+  const { responses } = accepted(await leader.send(Fetch, request, version), "fetch records");
+  const answers = new Map(
+    responses.flatMap((topic) => topic.partitions.map((answer) => [keyOf(topic, answer.partitionIndex), answer])),
+  );
+
+  return share.map((from) => {
+    const action = `read partition ${from.partition} of ${from.topic} from offset ${from.offset}`;
+    const answer = accepted(answers.get(keyOf(from, from.partition)), action);
+    const bytes = answer.records ?? Buffer.alloc(0);
+    return {
+      from,
+      nextOffset: Math.max(from.offset, endOffsetOf(bytes)),
+      stableOffset: answer.lastStableOffset < 0 ? answer.highWatermark : answer.lastStableOffset,
+      batches: committedBatches(bytes, committedBatchTest(answer.abortedTransactions ?? [])),
+    };
+  });
+}
+
+function* committedBatches(
+  bytes: Buffer,
+  isCommitted: ReturnType<typeof committedBatchTest>,
+): Fetched<unknown>["batches"] {
+  for (const { header, records } of decodeBatches(bytes)) {
+    yield { header, records: isCommitted(header) ? records : [] };
+  }
+}
+
+/** Of the last whole batch. Damage is left for decoding to report. */
+function endOffsetOf(bytes: Buffer): number {
+  let lastAt: number | undefined;
+  for (let at = 0; at + BATCH_HEADER_BYTES <= bytes.length; ) {
+    const sizeBytes = readSizeBytes(bytes, at);
+    if (sizeBytes < BATCH_HEADER_BYTES || at + sizeBytes > bytes.length) break;
+    lastAt = at;
+    at += sizeBytes;
+  }
+  return lastAt === undefined ? 0 : readBatchHeader(bytes.subarray(lastAt)).endOffset;
+}

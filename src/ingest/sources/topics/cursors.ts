@@ -1,0 +1,106 @@
+import type { Logger } from "../../../base/logger.ts";
+import { UserError } from "../../../base/user-error.ts";
+import type { TopicPartition } from "../../../client/layout.ts";
+import type { TopicsPosition } from "./position.ts";
+import { positionOf, type SubscribedPartition } from "./subscribed-topics.ts";
+
+export interface Cursor extends TopicPartition {
+  topicId: string | undefined;
+  /** The next to read. */
+  offset: number;
+  /** Where the committed records were last seen to end. */
+  stableOffset: number;
+  /** Where this run ends. */
+  endOffset: number;
+  /** Where reading stops for now. */
+  stopOffset: number;
+  /** The place of a partition that is gone is kept, as a broker may only have lost sight of it. */
+  isGone: boolean;
+}
+
+export interface LossRules {
+  /** Without it, a loss is logged and reading goes on. */
+  readonly failOnDataLoss: boolean;
+  /** What to do after a loss, where the usual advice does not hold. */
+  readonly lossFix?: string;
+  readonly logger: Logger;
+}
+
+const LOSS_FIX = 'Run with --full-refresh to load again what is left, or set "failOnDataLoss: false" to go on.';
+
+const nameOf = ({ topic, partition }: TopicPartition): string => `partition ${partition} of ${topic}`;
+
+/** How far each partition has been read, and what happens when its records are no longer there. */
+export class Cursors {
+  readonly #all = new Map<string, Cursor>();
+  readonly #rules: LossRules;
+
+  constructor(position: TopicsPosition, rules: LossRules) {
+    this.#rules = rules;
+    for (const { topic, id, offsets } of position) {
+      for (const [partition, offset] of Object.entries(offsets)) {
+        this.#add({ topic, topicId: id, partition: Number(partition) }, offset);
+      }
+    }
+  }
+
+  get position(): TopicsPosition {
+    return positionOf(this.#all.values());
+  }
+
+  /** Those that were served longest ago come first. */
+  get live(): Cursor[] {
+    return [...this.#all.values()].filter(({ isGone }) => !isGone);
+  }
+
+  moveToBack(cursor: Cursor): void {
+    this.#all.delete(nameOf(cursor));
+    this.#all.set(nameOf(cursor), cursor);
+  }
+
+  /** Takes in the partitions that exist now. A new one is read from offset 0, as none of its records may be missed. */
+  match(partitions: readonly SubscribedPartition[]): void {
+    const ids = new Map(partitions.map(({ topic, topicId }) => [topic, topicId]));
+    const names = new Set(partitions.map(nameOf));
+    const losses = new Set<string>();
+    for (const [name, cursor] of this.#all) {
+      const { topic, topicId } = cursor;
+      const id = ids.get(topic) ?? topicId;
+      if (topicId !== undefined && id !== topicId) {
+        losses.add(`Topic ${topic} was deleted and created again, perhaps with records that were not read.`);
+        this.#all.delete(name);
+      } else if (!names.has(name) && !cursor.isGone) {
+        losses.add(
+          `${ids.has(topic) ? `The ${name}` : `Topic ${topic}`} is gone, perhaps with records that were not read.`,
+        );
+      }
+      cursor.topicId = id;
+      cursor.isGone = !names.has(name);
+    }
+    for (const loss of losses) this.#lose(loss);
+    for (const partition of partitions) if (!this.#all.has(nameOf(partition))) this.#add(partition, 0);
+  }
+
+  /** Holds a cursor to the offsets that its partition has. */
+  confine(cursor: Cursor, startOffset: number, endOffset: number): void {
+    const { offset } = cursor;
+    if (offset < startOffset) {
+      this.#lose(`Offsets ${offset} to ${startOffset - 1} of ${nameOf(cursor)} were removed before they were read.`);
+      cursor.offset = startOffset;
+    } else if (offset > endOffset) {
+      this.#lose(`Offset ${offset} is past the end of ${nameOf(cursor)}, ${endOffset}: it was cut short or made anew.`);
+      cursor.offset = endOffset;
+    }
+  }
+
+  #add(partition: SubscribedPartition, offset: number): void {
+    const limits = { stableOffset: offset, endOffset: Infinity, stopOffset: 0 };
+    this.#all.set(nameOf(partition), { ...partition, offset, ...limits, isGone: false });
+  }
+
+  #lose(problem: string): void {
+    const { failOnDataLoss, lossFix = LOSS_FIX, logger } = this.#rules;
+    if (failOnDataLoss) throw new UserError(problem, lossFix);
+    logger.warn({}, problem);
+  }
+}

@@ -1,0 +1,14 @@
+import type { Json } from "../../../base/json.ts";
+
+/** For each topic, the next offset to read in each partition. `id` is there if the broker gives topics ids. */
+export type TopicsPosition = readonly {
+  readonly topic: string;
+  readonly id?: string;
+  readonly offsets: { readonly [partition: string]: number };
+}[];
+
+/** For the position of one topic: below these offsets, by partition, every committed record has been read. */
+export function landedOffsets(position: Json, topicId?: string): Map<number, number> {
+  const found = (position as TopicsPosition).find(({ id }) => topicId === undefined || id === topicId);
+  return new Map(Object.entries(found?.offsets ?? {}).map(([partition, offset]) => [Number(partition), offset]));
+}

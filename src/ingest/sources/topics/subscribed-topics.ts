@@ -1,0 +1,124 @@
+import { present } from "../../../base/assert.ts";
+import type { Cluster } from "../../../client/cluster.ts";
+import { KafkaError } from "../../../client/errors.ts";
+import { Layout, sharesOf, type TopicPartition } from "../../../client/layout.ts";
+import { askOffsets, EARLIEST, Isolation, LATEST } from "../../../client/offsets.ts";
+import { Topic } from "../../../client/topic.ts";
+import { topicConfigs } from "../../../client/topic-admin.ts";
+import type { TopicsPosition } from "./position.ts";
+import type { Mark, Start } from "./start.ts";
+import type { Subscription } from "./subscription.ts";
+
+export interface SubscribedPartition extends TopicPartition {
+  readonly topicId: string | undefined;
+}
+
+export interface Place extends SubscribedPartition {
+  readonly offset: number;
+}
+
+export interface Retention {
+  readonly topic: string;
+  /** `Infinity` for no limit, and `undefined` if the broker does not tell. */
+  readonly retentionMs: number | undefined;
+  /** For each partition. */
+  readonly retentionBytes: number | undefined;
+}
+
+/** A subscription on one cluster. */
+export class SubscribedTopics {
+  readonly cluster: Cluster;
+  readonly subscription: Subscription;
+
+  constructor(cluster: Cluster, subscription: Subscription) {
+    this.cluster = cluster;
+    this.subscription = subscription;
+  }
+
+  /** One attempt to see which partitions there are now. */
+  async look(): Promise<{ layout: Layout; partitions: SubscribedPartition[] }> {
+    const { topics, assigned, topicId } = this.subscription;
+    const layout = await Layout.load(this.cluster, topics);
+    const partitions = [...layout.topics]
+      .filter(([, { id }]) => topicId === undefined || id === topicId)
+      .flatMap(([topic, { id, leaders }]) =>
+        [...leaders.keys()].map((partition) => ({ topic, topicId: id, partition })),
+      )
+      .filter(({ topic, partition }) => assigned?.get(topic)?.includes(partition) ?? true);
+    return { layout, partitions };
+  }
+
+  /** Where `start` is now. The topics and partitions that the subscription names must exist, unless `mayBeMissing`. */
+  locate(start: Start, { mayBeMissing = false } = {}): Promise<TopicsPosition> {
+    return this.cluster.retrying(async () => {
+      const { layout, partitions } = await this.look();
+      if (!mayBeMissing) this.#checkNamed(partitions);
+      const marked = start.marks(partitions).map(([at, mark]) => ({ ...at, mark }));
+      // The ends come first, so that a record that arrives after a fruitless search by time is not skipped.
+      const ends = await offsetsAt(layout, marked, () => LATEST, Isolation.committed);
+      const found = await offsetsAt(layout, marked, ({ mark }) => ("timeMs" in mark ? mark.timeMs : EARLIEST));
+      return positionOf(marked.map((at) => ({ ...at, offset: offsetOf(at.mark, found(at), ends(at)) })));
+    });
+  }
+
+  async retention(): Promise<Retention[]> {
+    const { partitions } = await this.cluster.retrying(() => this.look());
+    const retentions: Retention[] = [];
+    for (const topic of new Set(partitions.map((at) => at.topic))) {
+      // Reading configs takes a right of its own, and Event Hubs may not serve it.
+      const configs = await topicConfigs(await Topic.open(this.cluster, topic)).catch((error: unknown) => {
+        if (error instanceof KafkaError) return [];
+        throw error;
+      });
+      const valueOf = (name: string): string | undefined =>
+        configs.find((one) => one.name === name)?.value ?? undefined;
+      const isOnlyCompacted = valueOf("cleanup.policy")?.includes("delete") === false;
+      const limitOf = (name: string): number | undefined => {
+        const value = valueOf(name);
+        return isOnlyCompacted || Number(value) < 0 ? Infinity : value === undefined ? value : Number(value);
+      };
+      retentions.push({ topic, retentionMs: limitOf("retention.ms"), retentionBytes: limitOf("retention.bytes") });
+    }
+    return retentions;
+  }
+
+  #checkNamed(partitions: readonly SubscribedPartition[]): void {
+    const { topics, assigned } = this.subscription;
+    const byTopic = sharesOf(partitions, ({ topic }) => topic);
+    for (const topic of typeof topics === "function" ? [] : topics) {
+      const found = byTopic.get(topic) ?? [];
+      const lacking = assigned?.get(topic)?.find((wanted) => !found.some(({ partition }) => partition === wanted));
+      if (found.length > 0 && lacking === undefined) continue;
+      const missing = lacking === undefined ? `topic ${topic}` : `partition ${lacking} of topic ${topic}`;
+      throw this.subscription.error(`There is no ${missing}.`, "Check the name, or create it first.");
+    }
+  }
+}
+
+function offsetOf(mark: Mark, found: number, endOffset: number): number {
+  const offset = "offset" in mark ? mark.offset : found < 0 ? mark.unmatched() : found;
+  return offset === EARLIEST ? found : offset === LATEST ? endOffset : offset;
+}
+
+/** One attempt to look up an offset for each item. */
+export async function offsetsAt<Item extends TopicPartition>(
+  layout: Layout,
+  items: readonly Item[],
+  timestampOf: (item: Item) => number,
+  isolation: (typeof Isolation)[keyof typeof Isolation] = Isolation.uncommitted,
+): Promise<(item: Item) => number> {
+  const found = new Map(
+    await layout.askLeaders(items, (leader, share) => askOffsets(leader, share, timestampOf, isolation)),
+  );
+  return (item) => present(found.get(item), "the offset of a partition that was asked about");
+}
+
+export function positionOf(places: Iterable<Place>): TopicsPosition {
+  return [...sharesOf(places, ({ topic }) => topic)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([topic, share]) => {
+      const id = share[0]?.topicId;
+      const offsets = Object.fromEntries(share.map(({ partition, offset }) => [partition, offset]));
+      return id === undefined ? { topic, offsets } : { topic, id, offsets };
+    });
+}

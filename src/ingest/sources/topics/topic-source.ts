@@ -1,0 +1,134 @@
+import { present } from "../../../base/assert.ts";
+import { UserError } from "../../../base/user-error.ts";
+import type { Address } from "../../../client/address.ts";
+import { Cluster } from "../../../client/cluster.ts";
+import { parseDdl } from "../../../delta/ddl.ts";
+import type { ValueFormat } from "../../columns/gatherer.ts";
+import { kafkaRows } from "../../columns/kafka-rows.ts";
+import type { Options } from "../../options.ts";
+import type { OpenSource, Source, SourceContext, SourcePlan } from "../../source.ts";
+import { connectionOf, RETRY_FOR_MS, withFix } from "./connection-options.ts";
+import type { TopicsPosition } from "./position.ts";
+import { FROM_EARLIEST, FROM_LATEST, type Start, startOf } from "./start.ts";
+import { SubscribedTopics } from "./subscribed-topics.ts";
+import { subscriptionOf } from "./subscription.ts";
+import { TopicReader } from "./topic-reader.ts";
+import { TopicStream } from "./topic-stream.ts";
+
+interface Settings {
+  readonly identity: string;
+  readonly format: ValueFormat;
+  readonly start: Start;
+  readonly failOnDataLoss: boolean;
+  readonly maxOffsets?: number;
+}
+
+/** `format: kafka`. */
+export function kafkaSource(options: Options, sink: { readonly mergeKeys?: readonly string[] }): OpenSource {
+  const connection = connectionOf(options);
+  const subscription = subscriptionOf(options, connection.defaultTopic);
+  const format = { ...valueFormatOf(options), mergeKeys: sink.mergeKeys };
+  // Brokers may move, and topic ids tell one cluster from another. Event Hubs has no ids, and never moves.
+  const where = connection.isEventHubs ? ` at ${connection.description}` : "";
+  const settings = {
+    identity: `Kafka ${subscription.description}${where}, as ${format.format}`,
+    format,
+    start: startOf(options),
+    failOnDataLoss: options.boolean("failOnDataLoss") ?? true,
+    maxOffsets: options.integer("maxOffsetsPerTrigger", 1),
+  };
+  settleSparkOptions(options);
+  return async (context) =>
+    sourceOn(new SubscribedTopics(await connection.open(context), subscription), settings, context);
+}
+
+interface LocalTopic {
+  readonly address: Address;
+  readonly topic: string;
+  readonly topicId: string;
+  readonly format: ValueFormat;
+}
+
+/** For a server that lands a topic of its own. Records that went while the topic was detached are named in a warning. */
+export function localTopicSource({ address, topic, topicId, format }: LocalTopic): OpenSource {
+  const error = (problem: string, fix: string): UserError => new UserError(problem, fix);
+  const subscription = { description: `topic ${topic}`, topics: [topic], topicId, error };
+  const settings = { identity: subscription.description, format, start: FROM_EARLIEST, failOnDataLoss: false };
+  return async (context) => {
+    const { clock, signal } = context;
+    const cluster = new Cluster([address], { clock, signal, ignoresAdvertised: true, retryForMs: RETRY_FOR_MS });
+    return sourceOn(new SubscribedTopics(cluster, subscription), settings, context);
+  };
+}
+
+function sourceOn(topics: SubscribedTopics, settings: Settings, { duck, logger }: SourceContext): Source {
+  const { identity, format, start, failOnDataLoss, maxOffsets } = settings;
+  const { topics: named, topicId } = topics.subscription;
+  const onlyTopic = typeof named !== "function" && named.length === 1 ? named[0] : undefined;
+  return {
+    tables: [{ name: onlyTopic ?? "topics", identity }],
+    plan: () => withFix(planOf(topics, start)),
+    async follow(feeds, once) {
+      const feed = present(feeds[0], "the feed of the one table");
+      const position = feed.position as TopicsPosition | undefined;
+      // A local topic that was made anew is a new source for its table, and no loss.
+      const stored = topicId === undefined || position?.some(({ id }) => id === topicId) ? position : undefined;
+      const from = stored ?? (await withFix(topics.locate(start)));
+      const reader = await TopicReader.open(topics, from, { once, maxOffsets, failOnDataLoss, logger });
+      const rows = kafkaRows(format, { duck, target: feed.target, namesTopic: onlyTopic === undefined });
+      return new TopicStream(feed, reader, rows, stored === undefined && start !== FROM_EARLIEST);
+    },
+    close: () => topics.cluster.close(),
+  };
+}
+
+async function planOf(topics: SubscribedTopics, start: Start): Promise<SourcePlan> {
+  const starts = await topics.locate(start);
+  const ends = await topics.locate(FROM_LATEST);
+  const lines = starts.map(({ topic, offsets }) => {
+    const endOffsets = ends.find((end) => end.topic === topic)?.offsets ?? {};
+    const backlogs = Object.entries(offsets).map(([partition, offset]) =>
+      Math.max(0, (endOffsets[partition] ?? 0) - offset),
+    );
+    const records = backlogs.reduce((sum, backlog) => sum + backlog, 0).toLocaleString("en-US");
+    return `Topic ${topic}: ${backlogs.length} partition${backlogs.length === 1 ? "" : "s"}, up to ${records} records from there.`;
+  });
+  const inSparkForm = (position: TopicsPosition): SourcePlan["facts"] =>
+    Object.fromEntries(position.map(({ topic, offsets }) => [topic, offsets]));
+  return {
+    facts: { startingOffsets: inSparkForm(starts), latestOffsets: inSparkForm(ends) },
+    lines: [`A first run reads ${topics.subscription.description} from ${start.description}.`, ...lines],
+  };
+}
+
+function valueFormatOf(options: Options): ValueFormat {
+  const format = options.choice("valueFormat", ["json", "raw"]) ?? "json";
+  if (format === "raw") options.refuse("schema", "valueFormat raw has the fixed columns of Spark's Kafka source");
+  const ddl = options.text("schema");
+  try {
+    return { format, schema: ddl === undefined ? undefined : parseDdl(ddl) };
+  } catch (cause) {
+    throw cause instanceof UserError ? options.error("schema", cause.message, cause.fix, { cause }) : cause;
+  }
+}
+
+/** The rest of the options of Spark's Kafka source. */
+export function settleSparkOptions(options: Options): void {
+  for (const name of ["endingOffsets", "endingTimestamp", "endingOffsetsByTimestamp"]) {
+    if (name === "endingOffsets" && options.value(name) === "latest") options.ignore(name, "--once stops there");
+    else options.refuse(name, "topics are read as a stream", "Remove it. --once stops at the ends seen at its start.");
+  }
+  const ignore = (reason: string, ...names: string[]): void => {
+    for (const name of names) options.ignore(name, reason);
+  };
+  ignore("all partitions are read at once, by one process", "minPartitions", "maxRecordsPerPartition");
+  ignore("what has arrived is committed at each interval", "minOffsetsPerTrigger", "maxTriggerDelay");
+  ignore(
+    "Korvet times its own retries",
+    "kafkaConsumer.pollTimeoutMs",
+    "fetchOffset.numRetries",
+    "fetchOffset.retryIntervalMs",
+  );
+  ignore("Korvet joins no group", "groupIdPrefix");
+  if (options.boolean("includeHeaders") === false) ignore("headers are always kept", "includeHeaders");
+}

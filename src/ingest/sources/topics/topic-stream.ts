@@ -1,0 +1,51 @@
+import type { Gatherer } from "../../columns/gatherer.ts";
+import type { KafkaItem } from "../../columns/kafka-rows.ts";
+import type { Batch, Feed, Stream } from "../../source.ts";
+import type { TopicReader } from "./topic-reader.ts";
+
+/** The records of some topics, as the rows of one table. */
+export class TopicStream implements Stream {
+  readonly #table: string;
+  readonly #reader: TopicReader;
+  readonly #rows: Gatherer<KafkaItem>;
+  #takenPosition: string | undefined;
+  #mustStoreStart: boolean;
+
+  /** `mustStoreStart` is for a start that would fall elsewhere, and so skip records, if it were looked up again. */
+  constructor(feed: Feed, reader: TopicReader, rows: Gatherer<KafkaItem>, mustStoreStart: boolean) {
+    this.#table = feed.table;
+    this.#reader = reader;
+    this.#rows = rows;
+    this.#takenPosition = JSON.stringify(feed.position);
+    this.#mustStoreStart = mustStoreStart;
+  }
+
+  async gather(): Promise<"more" | "full" | "ended"> {
+    if (this.#mustStoreStart) return "full";
+    const rows = this.#rows;
+    for (const { topic, partition, isLogAppendTime, records } of await this.#reader.read()) {
+      for (const record of records) rows.add({ topic, partition, isLogAppendTime, record });
+      if (rows.isFull) break;
+    }
+    if (this.#reader.hasEnded) return "ended";
+    return rows.isFull || this.#reader.isAtLimit ? "full" : "more";
+  }
+
+  async take(): Promise<Batch[]> {
+    this.#mustStoreStart = false;
+    this.#reader.renewLimit();
+    const { position } = this.#reader;
+    const text = JSON.stringify(position);
+    if (text === this.#takenPosition && this.#rows.count === 0) return [];
+    this.#takenPosition = text;
+    return [{ table: this.#table, position, ...(await this.#rows.take()) }];
+  }
+
+  gauges(): Record<string, number> {
+    return { recordsBehind: this.#reader.recordsBehind };
+  }
+
+  close(): Promise<void> {
+    return this.#rows.close();
+  }
+}
