@@ -1,0 +1,242 @@
+import type { DataType } from "../../delta/schema.ts";
+import type { Learner } from "./learner.ts";
+import { Line } from "./line.ts";
+import { pathStep, Rescued } from "./rescued.ts";
+import { copyNumber, copyScalar, isMapKey } from "./scalars.ts";
+import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, Scanner } from "./scanner.ts";
+import type { CollectionSlot, Member, Slot, StructSlot } from "./slots.ts";
+
+/** Past `SPARE + PER_BYTE * size` characters of paths, an object or array is rescued whole. */
+const SPARE_PATH_CHARS = 4096;
+const PATH_CHARS_PER_BYTE = 4;
+
+/**
+ * Copies a JSON object's values to a line of the spool in one pass, which allocates nothing while they fit their slots.
+ * What does not fit is rescued. It changes no type: it says when the learner might.
+ */
+export class Copier {
+  readonly rescued = new Rescued();
+  /** Whether the last record had a value that a new or wider column might hold. */
+  mayLearn = false;
+  /** Whether it had a value such as `[]`, which has no column, and shows no type for one. */
+  hasUntyped = false;
+
+  readonly #root: StructSlot;
+  readonly #learner: Learner;
+  readonly #scanner = new Scanner();
+  #line = new Line();
+  /** The way to the current value: where a name is in the record, or `~index` in an array. */
+  readonly #path: number[] = [];
+  /** Where the names are that come again later in their object. */
+  readonly #shadowed = new Set<number>();
+  #visits = 0;
+  #rootVisit = 0;
+
+  constructor(root: StructSlot, learner: Learner) {
+    this.#root = root;
+    this.#learner = learner;
+  }
+
+  /** Returns whether the bytes were a JSON object. If not, nothing is written. */
+  copy(json: Buffer, line: Line): boolean {
+    const mark = line.length;
+    this.#line = line;
+    if (this.#shadowed.size > 0) this.#shadowed.clear();
+    for (;;) {
+      const shadowedCount = this.#shadowed.size;
+      this.reset();
+      this.#rootVisit = this.#visits + 1;
+      const isObject = this.#scanner.scan(json, this.#readRoot) && this.#visits >= this.#rootVisit;
+      if (isObject && this.#shadowed.size === shadowedCount) return true;
+      line.length = mark;
+      if (!isObject) break;
+    }
+    this.reset();
+    return false;
+  }
+
+  /** Forgets the last record. */
+  reset(): void {
+    this.rescued.truncate(0);
+    this.#rootVisit = -1;
+    this.mayLearn = false;
+    this.hasUntyped = false;
+  }
+
+  /** Whether the last record gave a column a value. */
+  hasFilled(column: Member): boolean {
+    return column.filledInVisit === this.#rootVisit;
+  }
+
+  readonly #readRoot = (): void => {
+    if (this.#scanner.peek() === OPEN_OBJECT) this.#members(this.#root, 0);
+  };
+
+  /** Writes the value and a comma, or else rescues it. */
+  #value(slot: Slot, depth: number, isIndivisible = false): boolean {
+    const start = this.#scanner.at;
+    const mark = this.#line.length;
+    const rescuedCount = this.rescued.count;
+    if (this.#fit(slot, depth) && !(isIndivisible && this.rescued.count > rescuedCount)) {
+      this.#line.comma();
+      return true;
+    }
+    this.#line.length = mark;
+    this.rescued.truncate(rescuedCount);
+    this.#scanner.at = start;
+    if (slot.kind === "number" && slot.isInferred && this.#scanner.numeral.read(this.#scanner.bytes, start)) {
+      this.mayLearn = true;
+    }
+    this.#rescue(depth);
+    return false;
+  }
+
+  #fit(slot: Slot, depth: number): boolean {
+    const scanner = this.#scanner;
+    if (slot.kind === "scalar") return copyScalar(slot, scanner, this.#line);
+    if (slot.kind === "number") return copyNumber(slot, scanner, this.#line);
+    if (slot.kind === "struct") return scanner.peek() === OPEN_OBJECT && this.#struct(slot, depth);
+    if (slot.keyType === undefined) return scanner.peek() === OPEN_ARRAY && this.#array(slot, depth);
+    return scanner.peek() === OPEN_OBJECT && this.#map(slot, slot.keyType, depth);
+  }
+
+  #struct(struct: StructSlot, depth: number): boolean {
+    const visit = this.#visits + 1;
+    this.#line.ascii("{");
+    if (!this.#members(struct, depth)) return false;
+    this.#line.close("}");
+    for (const member of struct.required) if (member.filledInVisit !== visit) return false;
+    return true;
+  }
+
+  #members(struct: StructSlot, depth: number): boolean {
+    const scanner = this.#scanner;
+    const visit = ++this.#visits;
+    const excess = this.#pathExcess();
+    let previous: StructSlot | Member = struct;
+    let strangers: Map<string, number> | undefined;
+    for (let more = scanner.enter(CLOSE_OBJECT); more; more = scanner.next(CLOSE_OBJECT)) {
+      const nameAt = scanner.at;
+      const expected: Member | undefined = previous.follower;
+      const name: string = expected && scanner.skipIf(expected.quotedName) ? expected.jsonName : scanner.string();
+      const member: Member | undefined = name === expected?.jsonName ? expected : struct.find(name);
+      scanner.skipColon();
+      this.#path[depth] = nameAt;
+      if (this.#isShadowed(nameAt)) this.#rescueShadowed(depth + 1);
+      else if (member) {
+        previous.follower = member;
+        previous = member;
+        this.#meet(member, visit, nameAt, name === member.jsonName);
+        if (!scanner.skipNull() && this.#labelled(member, depth + 1)) member.filledInVisit = visit;
+      } else {
+        const earlierAt = strangers?.get(name);
+        if (earlierAt !== undefined) this.#shadowed.add(earlierAt);
+        if (scanner.skipNull()) continue;
+        strangers = (strangers ?? new Map()).set(name, nameAt);
+        this.#stranger(struct, depth + 1);
+      }
+      if (depth > 0 && this.#pathExcess() - excess > SPARE_PATH_CHARS) return false;
+    }
+    return true;
+  }
+
+  /** Of two values for one column the later counts, unless only the earlier has the column's own letter case. */
+  #meet(member: Member, visit: number, nameAt: number, isSpeltExactly: boolean): void {
+    if (member.seenInVisit === visit) {
+      const losesToEarlier = member.wasSpeltExactly && !isSpeltExactly;
+      this.#shadowed.add(losesToEarlier ? nameAt : member.nameAt);
+      if (losesToEarlier) return;
+    }
+    member.seenInVisit = visit;
+    member.nameAt = nameAt;
+    member.wasSpeltExactly = isSpeltExactly;
+  }
+
+  #labelled(member: Member, depth: number): boolean {
+    const mark = this.#line.length;
+    this.#line.ascii(member.label);
+    if (this.#value(member.slot, depth, member.isKey)) return true;
+    this.#line.length = mark;
+    return false;
+  }
+
+  #stranger(struct: StructSlot, depth: number): void {
+    const showsType = this.#rescue(depth);
+    if (!this.#learner.hasRoomIn(struct)) return;
+    if (showsType) this.mayLearn = true;
+    else this.hasUntyped = true;
+  }
+
+  #array(array: CollectionSlot, depth: number): boolean {
+    const scanner = this.#scanner;
+    const excess = this.#pathExcess();
+    this.#line.ascii("[");
+    for (let index = 0, more = scanner.enter(CLOSE_ARRAY); more; index++, more = scanner.next(CLOSE_ARRAY)) {
+      this.#path[depth] = ~index;
+      if (!this.#element(array, depth + 1) || this.#pathExcess() - excess > SPARE_PATH_CHARS) return false;
+    }
+    this.#line.close("]");
+    return true;
+  }
+
+  #map(map: CollectionSlot, keyType: DataType, depth: number): boolean {
+    const scanner = this.#scanner;
+    const excess = this.#pathExcess();
+    const places = new Map<string, number>();
+    this.#line.ascii("[");
+    for (let more = scanner.enter(CLOSE_OBJECT); more; more = scanner.next(CLOSE_OBJECT)) {
+      const nameAt = scanner.at;
+      const name = scanner.string();
+      scanner.skipColon();
+      this.#path[depth] = nameAt;
+      if (this.#isShadowed(nameAt)) this.#rescueShadowed(depth + 1);
+      else if (!isMapKey(name, keyType)) this.#rescue(depth + 1);
+      else {
+        const earlierAt = places.get(name);
+        if (earlierAt !== undefined) this.#shadowed.add(earlierAt);
+        places.set(name, nameAt);
+        this.#line.ascii('{"0":');
+        this.#line.string(name);
+        this.#line.ascii(',"1":');
+        if (!this.#element(map, depth + 1)) return false;
+        this.#line.close("},");
+      }
+      if (this.#pathExcess() - excess > SPARE_PATH_CHARS) return false;
+    }
+    this.#line.close("]");
+    return true;
+  }
+
+  #element({ element, allowsNull }: CollectionSlot, depth: number): boolean {
+    if (!this.#scanner.skipNull() && this.#value(element, depth)) return true;
+    this.#line.ascii("null,");
+    return allowsNull;
+  }
+
+  /** Rises only while paths outgrow the JSON that they are for. */
+  #pathExcess(): number {
+    return this.rescued.pathChars - PATH_CHARS_PER_BYTE * this.#scanner.at;
+  }
+
+  #isShadowed(nameAt: number): boolean {
+    return this.#shadowed.size > 0 && this.#shadowed.has(nameAt);
+  }
+
+  #rescueShadowed(depth: number): void {
+    if (!this.#scanner.skipNull()) this.#rescue(depth, `#${this.rescued.count + 1}`);
+  }
+
+  /** Passes a value, and returns whether it held a scalar. */
+  #rescue(depth: number, suffix = ""): boolean {
+    const scanner = this.#scanner;
+    const start = scanner.at;
+    const steps = this.#path.slice(0, depth).map((step, index) => {
+      scanner.at = step;
+      return pathStep(step < 0 ? ~step : scanner.string(), index === 0);
+    });
+    scanner.at = start;
+    const holdsScalar = scanner.skipValue();
+    this.rescued.add(steps.join("") + suffix, scanner.textFrom(start));
+    return holdsScalar;
+  }
+}

@@ -1,0 +1,121 @@
+import { type DataType, field, type StructType } from "../../delta/schema.ts";
+import { Copier } from "./copier.ts";
+import { declare } from "./declare.ts";
+import type { GathererParts } from "./gatherer.ts";
+import { Learner } from "./learner.ts";
+import type { Line } from "./line.ts";
+import { JsonKeys } from "./merge-keys.ts";
+import { FEED_COLUMNS } from "./names.ts";
+import type { Rescued } from "./rescued.ts";
+import { StructSlot } from "./slots.ts";
+import { labelOf, type SpoolColumn } from "./spool.ts";
+import { checkStoredNumbers, markStored } from "./stored-numbers.ts";
+
+const RESCUED: SpoolColumn = { tag: "r", field: field("_rescued_data", "string") };
+const RAW_VALUE: SpoolColumn = { tag: "v", field: field("_raw_value", "binary") };
+
+/** `untyped` and `unchecked` are written too, with values rescued that might fit at the end of the batch. */
+export type Written = "written" | "untyped" | "unchecked" | "malformed";
+
+/** The columns that come from JSON values: the table's, the declared ones, and those inferred since. */
+export class JsonColumns {
+  readonly keys: JsonKeys;
+  /** Of the row being written. */
+  readonly rescued: Rescued;
+  readonly #parts: GathererParts;
+  readonly #root: StructSlot;
+  readonly #learner: Learner;
+  readonly #copier: Copier;
+  /** Each path and type that the table had at the start, or was given by us. */
+  readonly #expected = new Set<string>();
+
+  constructor(
+    declared: StructType | undefined,
+    keys: readonly string[],
+    envelopeNames: readonly string[],
+    parts: GathererParts,
+  ) {
+    const ownNames = [...envelopeNames, RESCUED.field.name, RAW_VALUE.field.name];
+    const isJson = ({ name }: { name: string }): boolean => !ownNames.includes(name.toLowerCase());
+    const stored = parts.target.schema();
+    this.#parts = parts;
+    this.#root = new StructSlot([...ownNames, ...FEED_COLUMNS]);
+    for (const column of stored?.fields.filter(isJson) ?? []) this.#root.adopt(column);
+    markStored(this.#root);
+    declare(this.#root, declared?.fields.filter(isJson) ?? []);
+    for (const leaf of leavesOf(stored)) this.#expected.add(leaf);
+    this.keys = new JsonKeys(this.#root, keys, [...ownNames, ...FEED_COLUMNS]);
+    this.keys.columns();
+    this.#learner = new Learner(this.#root);
+    this.#copier = new Copier(this.#root, this.#learner);
+    this.rescued = this.#copier.rescued;
+  }
+
+  /** Writes the cells of a value, or of none. */
+  write(json: Buffer | null, line: Line): Written {
+    const copier = this.#copier;
+    const mark = line.length;
+    if (json === null) {
+      copier.reset();
+      return "written";
+    }
+    if (!copier.copy(json, line)) {
+      this.rescued.note("value", "is not a JSON object; see _raw_value");
+      line.ascii(labelOf(RAW_VALUE.tag));
+      line.base64(json);
+      line.comma();
+      return "malformed";
+    }
+    if (copier.mayLearn) {
+      const isWaiting = this.#learner.learn(json) === "waiting";
+      this.keys.columns();
+      line.length = mark;
+      copier.copy(json, line);
+      if (isWaiting) return "unchecked";
+    }
+    return copier.hasUntyped ? "untyped" : "written";
+  }
+
+  writeRescued(line: Line): void {
+    line.ascii(labelOf(RESCUED.tag));
+    line.string(this.rescued.text());
+    line.comma();
+  }
+
+  /** Whether the row being written has all its keys. */
+  hasKeys(): boolean {
+    const columns = this.keys.columns();
+    for (const column of columns ?? []) if (!this.#copier.hasFilled(column)) return false;
+    return columns !== undefined;
+  }
+
+  /** A NOT NULL column that the row being written leaves empty. */
+  missingColumn(): string | undefined {
+    for (const column of this.#root.required) if (!this.#copier.hasFilled(column)) return column.field.name;
+    return undefined;
+  }
+
+  checkStored(): Promise<void> {
+    return checkStoredNumbers(this.#root, this.#parts);
+  }
+
+  /** Ends a batch, and returns all its columns. */
+  finish(envelope: readonly SpoolColumn[]): SpoolColumn[] {
+    const own = this.#root.type().fields.map((field, position) => ({ tag: String(position), field }));
+    const columns = [...own, ...envelope, RESCUED, RAW_VALUE];
+    for (const leaf of leavesOf({ type: "struct", fields: columns.map((column) => column.field) }))
+      this.#expected.add(leaf);
+    if (leavesOf(this.#parts.target.schema()).some((leaf) => !this.#expected.has(leaf))) {
+      throw new Error("Another writer has changed the table's columns, so the batch must be read again.");
+    }
+    markStored(this.#root);
+    return columns;
+  }
+}
+
+function leavesOf(type: DataType | undefined, path = ""): string[] {
+  if (type === undefined) return [];
+  if (typeof type === "string") return [`${path} ${type}`];
+  if (type.type === "struct") return type.fields.flatMap((inner) => leavesOf(inner.type, `${path}.${inner.name}`));
+  return leavesOf(type.type === "array" ? type.elementType : type.valueType, `${path}[]`);
+}

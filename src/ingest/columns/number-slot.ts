@@ -1,0 +1,113 @@
+import { type DataType, decimal, decimalOf, MAX_DECIMAL_DIGITS, type PrimitiveType } from "../../delta/schema.ts";
+import type { Numeral } from "./numeral.ts";
+
+/** What a type must offer to hold every value of a column exactly. */
+export interface Extent {
+  integerDigits: number;
+  scale: number;
+  fitsDouble: boolean;
+}
+
+const INTEGER_BITS: Partial<Record<PrimitiveType, number>> = { byte: 8, short: 16, integer: 32, long: 64 };
+/** Leaves 20 digits before the point, which is any 64-bit integer. */
+const USUAL_SCALE = 18;
+
+export function isNumberType(type: DataType): boolean {
+  if (typeof type !== "string") return false;
+  return type in INTEGER_BITS || type === "float" || type === "double" || decimalOf(type) !== undefined;
+}
+
+/** The place of numbers in a row. An inferred one widens: from long, to double, to a decimal. */
+export class NumberSlot {
+  readonly kind = "number";
+  isInferred: boolean;
+  /** Whether the table may hold values that the extent does not cover. Until it is read, the type cannot change. */
+  isUnchecked = false;
+  /** Whether a record waits for that. */
+  wantsCheck = false;
+  #type: PrimitiveType = "long";
+  family: "integer" | "float" | "decimal" = "integer";
+  #maxIntegerDigits = 0;
+  #maxScale = 0;
+  readonly #extent: Extent = { integerDigits: 0, scale: 0, fitsDouble: true };
+
+  /** A slot for a column's first number, if any type holds it. */
+  static for(numeral: Numeral): NumberSlot | undefined {
+    const slot = new NumberSlot(numeral.isBare ? "long" : "double", true);
+    return slot.accept(numeral) || slot.widenFor(numeral) ? slot : undefined;
+  }
+
+  constructor(type: PrimitiveType, isInferred: boolean) {
+    this.isInferred = isInferred;
+    this.#retype(type);
+  }
+
+  get type(): PrimitiveType {
+    return this.#type;
+  }
+
+  /** Returns whether the type holds the number exactly. If so, every later type will. */
+  accept(numeral: Numeral): boolean {
+    if (!this.#holds(numeral)) return false;
+    const extent = this.#extent;
+    if (numeral.integerDigits > extent.integerDigits) extent.integerDigits = numeral.integerDigits;
+    if (numeral.scale > extent.scale) extent.scale = numeral.scale;
+    if (this.family === "integer" && extent.fitsDouble) extent.fitsDouble = numeral.fitsDouble();
+    return true;
+  }
+
+  /** Widens the type for a number that it does not hold, if it can do so now. */
+  widenFor(numeral: Numeral): boolean {
+    const wider = this.isInferred ? this.#widerType(numeral) : undefined;
+    if (wider === undefined) return false;
+    if (this.isUnchecked) this.wantsCheck = true;
+    else this.#retype(wider);
+    return !this.isUnchecked && this.accept(numeral);
+  }
+
+  /** Whether `widenFor` failed only for want of a check. */
+  waitsFor(numeral: Numeral): boolean {
+    return this.wantsCheck && this.#widerType(numeral) !== undefined;
+  }
+
+  checked(stored: Extent): void {
+    const extent = this.#extent;
+    extent.integerDigits = Math.max(extent.integerDigits, stored.integerDigits);
+    extent.scale = Math.max(extent.scale, stored.scale);
+    extent.fitsDouble &&= stored.fitsDouble;
+    this.isUnchecked = false;
+    this.wantsCheck = false;
+  }
+
+  #holds(numeral: Numeral): boolean {
+    if (this.family === "float") {
+      if (this.#type === "float") return numeral.isPrintOf(Math.fround(Number(numeral.text())));
+      return numeral.fitsDouble() || (!this.isInferred && numeral.isPrintOf(Number(numeral.text())));
+    }
+    if (numeral.scale > this.#maxScale || numeral.integerDigits > this.#maxIntegerDigits) return false;
+    if (this.family === "decimal" || numeral.integerDigits < this.#maxIntegerDigits) return true;
+    const value = BigInt(numeral.isBare ? numeral.text() : numeral.plainText());
+    return BigInt.asIntN(INTEGER_BITS[this.#type] ?? 0, value) === value;
+  }
+
+  #widerType(numeral: Numeral): PrimitiveType | undefined {
+    if (this.family === "integer" && this.#extent.fitsDouble && numeral.fitsDouble()) return "double";
+    const integerDigits = Math.max(this.#extent.integerDigits, numeral.integerDigits);
+    const scale = Math.max(this.#extent.scale, numeral.scale);
+    const spareDigits = MAX_DECIMAL_DIGITS - integerDigits - scale;
+    if (spareDigits < 0) return undefined;
+    if (scale === 0) return decimal(MAX_DECIMAL_DIGITS, 0);
+    const isUsual = scale <= USUAL_SCALE && integerDigits <= MAX_DECIMAL_DIGITS - USUAL_SCALE;
+    // Each further change at least halves the spare digits, so a column is rewritten a few times at most.
+    return decimal(MAX_DECIMAL_DIGITS, isUsual ? USUAL_SCALE : scale + Math.floor(spareDigits / 2));
+  }
+
+  #retype(type: PrimitiveType): void {
+    const bits = INTEGER_BITS[type];
+    const digits = decimalOf(type);
+    this.#type = type;
+    this.family = digits ? "decimal" : bits ? "integer" : "float";
+    this.#maxScale = digits?.scale ?? 0;
+    this.#maxIntegerDigits = digits ? digits.precision - digits.scale : String(2n ** BigInt((bits ?? 1) - 1)).length;
+  }
+}

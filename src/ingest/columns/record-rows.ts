@@ -1,0 +1,185 @@
+import { MIB } from "../../base/units.ts";
+import { UserError } from "../../base/user-error.ts";
+import { ChangeColumn, type Changes, type Rows } from "../../delta/rows.ts";
+import { field, struct } from "../../delta/schema.ts";
+import { type Envelope, envelopeField, writeCell } from "./envelope.ts";
+import type { Gathered, Gatherer, GathererParts, ValueFormat } from "./gatherer.ts";
+import { JsonColumns } from "./json-columns.ts";
+import { labelOf, Spool, type SpoolColumn } from "./spool.ts";
+
+const MAX_SPOOL_BYTES = 192 * MIB;
+const MAX_WAITING_BYTES = 4 * MIB;
+
+const ACTION: SpoolColumn = { tag: "a", field: field(ChangeColumn.action, "string") };
+const ORDER: SpoolColumn = { tag: "o", field: field(ChangeColumn.order, "long") };
+const ORDER_LABEL = labelOf(ORDER.tag);
+
+/**
+ * Gathers rows from anything that has a value in bytes, such as a Kinesis record or a line of a file:
+ *
+ *     recordRows({ format: "json" }, {
+ *       columns: [{ name: "_file", type: "string", read: (line) => line.file }],
+ *       value: (line) => line.bytes,
+ *       place: (line) => `line ${line.number} of ${line.file}`,
+ *     }, { duck, target });
+ *
+ * `json` gives a column for each field of the value, the envelope's columns, `_rescued_data` and `_raw_value`. `raw`
+ * gives the envelope's columns alone. Throws UserError if the format does not suit the table.
+ */
+export function recordRows<Item>(format: ValueFormat, envelope: Envelope<Item>, parts: GathererParts): Gatherer<Item> {
+  return new RecordRows(format, envelope, parts);
+}
+
+/** What a row needs once its envelope is written. */
+interface Remainder {
+  /** The value, or the key fields of a tombstone that deletes. */
+  json: Buffer | null;
+  action: "upsert" | "delete" | "insert";
+  /** An envelope column that could not hold its value. */
+  misfit: { readonly name: string; readonly value: number } | undefined;
+}
+
+class RecordRows<Item> implements Gatherer<Item> {
+  count = 0;
+  readonly #envelope: Envelope<Item>;
+  readonly #parts: GathererParts;
+  readonly #cells: readonly (SpoolColumn & { readonly label: string; readonly isKey: boolean })[];
+  readonly #json: JsonColumns | undefined;
+  readonly #merges: boolean;
+  #spool: Spool;
+  #misfits = { rescued: 0, malformed: 0 };
+  /** Rows that are finished at the end of the batch, when more is known of their columns. */
+  #waiting: (Remainder & { readonly begun: Buffer; readonly place: string })[] = [];
+  #waitingBytes = 0;
+  #wantsCheck = false;
+  #refusal: UserError | undefined;
+
+  constructor({ format, schema, mergeKeys = [] }: ValueFormat, envelope: Envelope<Item>, parts: GathererParts) {
+    const names = envelope.columns.map(({ name }) => name.toLowerCase());
+    const jsonKeys = mergeKeys.filter((key) => !names.includes(key.toLowerCase()));
+    if (format === "raw" && jsonKeys.length > 0) {
+      const fix = `Choose from ${envelope.columns.map(({ name }) => name).join(", ")}, or use the json format.`;
+      throw new UserError(`The merge key "${jsonKeys[0]}" is not a column of the raw format.`, fix);
+    }
+    this.#envelope = envelope;
+    this.#parts = parts;
+    this.#cells = envelope.columns.map((column, index) => {
+      const isKey = mergeKeys.some((key) => key.toLowerCase() === names[index]);
+      return { tag: `e${index}`, label: labelOf(`e${index}`), field: envelopeField(column), isKey };
+    });
+    this.#json = format === "json" ? new JsonColumns(schema, jsonKeys, names, parts) : undefined;
+    this.#merges = mergeKeys.length > 0;
+    this.#spool = new Spool(parts.duck);
+  }
+
+  get isFull(): boolean {
+    const needsCheck = this.#wantsCheck && this.#waitingBytes >= MAX_WAITING_BYTES;
+    return this.#spool.sizeBytes >= MAX_SPOOL_BYTES || needsCheck || this.#refusal !== undefined;
+  }
+
+  add(item: Item): void {
+    const row = this.#begin(item);
+    this.count++;
+    // With no key column yet, the table has no row that a tombstone could delete.
+    if (row.action === "delete" && this.#json && !this.#json.keys.columns()) this.#spool.cancelRow();
+    else if (!this.#finish(row, item)) {
+      const json = row.json && Buffer.from(row.json);
+      const begun = this.#spool.cancelRow();
+      this.#waiting.push({ ...row, json, begun, place: this.#envelope.place(item) });
+      this.#waitingBytes += begun.length + (json?.length ?? 0);
+    }
+  }
+
+  async take(): Promise<Gathered> {
+    await this.#json?.checkStored();
+    const spool = this.#spool;
+    for (const row of this.#waiting) {
+      spool.line.copy(row.begun, 0, row.begun.length);
+      this.#finish(row, undefined, row.place);
+    }
+    if (this.#refusal) throw this.#refusal;
+
+    const columns = this.#json?.finish(this.#cells) ?? this.#cells;
+    const rows: Rows = {
+      schema: struct(columns.map((column) => column.field)),
+      sql: spool.finish(this.#merges ? [...columns, ACTION, ORDER] : columns),
+      count: spool.rowCount,
+      release: () => spool.remove(),
+    };
+    const gathered = { rows: this.#merges ? asChanges(rows) : rows, misfits: this.#misfits };
+    this.#spool = new Spool(this.#parts.duck);
+    this.#misfits = { rescued: 0, malformed: 0 };
+    this.#waiting = [];
+    this.#waitingBytes = 0;
+    this.#wantsCheck = false;
+    this.count = 0;
+    return gathered;
+  }
+
+  close(): Promise<void> {
+    return this.#spool.remove();
+  }
+
+  #begin(item: Item): Remainder {
+    const { line } = this.#spool;
+    const row: Remainder = { json: this.#envelope.value(item), action: "upsert", misfit: undefined };
+    line.ascii("{");
+    let index = 0;
+    for (const column of this.#envelope.columns) {
+      const cell = this.#cells[index++];
+      const mark = line.length;
+      line.ascii(cell?.label ?? "");
+      const outcome = writeCell(line, column, item);
+      if (outcome === "written") line.comma();
+      else {
+        line.length = mark;
+        if (cell?.isKey) row.action = "insert";
+        if (outcome === "misfit") row.misfit = { name: column.name, value: Number(column.read(item)) };
+      }
+    }
+    if (!this.#merges) return row;
+    line.ascii(ORDER_LABEL);
+    line.integer(this.count);
+    line.comma();
+    if (row.json === null && row.action === "upsert") {
+      row.json = this.#json?.keys.objectFrom(this.#envelope.key?.(item) ?? null) ?? null;
+      row.action = row.json || !this.#json ? "delete" : "insert";
+    }
+    return row;
+  }
+
+  /** Returns false, having written nothing, if the row had better wait. One that has waited comes with its place. */
+  #finish(row: Remainder, item: Item | undefined, place?: string): boolean {
+    const json = this.#json;
+    const { line } = this.#spool;
+    const mark = line.length;
+    const written = json?.write(row.json, line);
+    const shouldWait = written === "unchecked" || (written === "untyped" && this.#waitingBytes < MAX_WAITING_BYTES);
+    if (shouldWait && place === undefined) {
+      this.#wantsCheck ||= written === "unchecked";
+      line.length = mark;
+      return false;
+    }
+
+    const action = this.#merges && json && !json.hasKeys() ? "insert" : row.action;
+    if (action === "insert") json?.rescued.note("key", "has no value for a merge key, so the row was only added");
+    if (row.misfit) json?.rescued.note(row.misfit.name, row.misfit.value);
+    if (json?.rescued.count) json.writeRescued(line);
+    if (json?.rescued.count || action === "insert" || row.misfit) this.#misfits.rescued++;
+    if (written === "malformed") this.#misfits.malformed++;
+    const missing = action === "delete" ? undefined : json?.missingColumn();
+    if (missing !== undefined) this.#refusal ??= notNull(missing, place ?? this.#envelope.place(item as Item));
+    if (this.#merges) line.ascii(`${labelOf(ACTION.tag)}"${action}"`);
+    this.#spool.endRow();
+    return true;
+  }
+}
+
+const asChanges = (rows: Rows): Changes => ({ ...rows, keepsValues: false });
+
+function notNull(column: string, place: string): UserError {
+  return new UserError(
+    `The table's column ${column} is NOT NULL, and ${place} has no value that fits it.`,
+    `Run ALTER TABLE ... ALTER COLUMN ${column} DROP NOT NULL in the engine that made the table. Nothing is lost meanwhile.`,
+  );
+}

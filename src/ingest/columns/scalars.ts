@@ -1,0 +1,89 @@
+// Moves one value from JSON to the spool. Each function returns whether the value fits; if not, the caller takes back
+// whatever was read and written.
+import type { DataType } from "../../delta/schema.ts";
+import type { Line } from "./line.ts";
+import { isNumberType, NumberSlot } from "./number-slot.ts";
+import { Numeral } from "./numeral.ts";
+import { QUOTE, type Scanner } from "./scanner.ts";
+import type { ScalarSlot } from "./slots.ts";
+import { dateText, microsOfDays, microsOfEpoch, microsOfText } from "./times.ts";
+
+/** A sign, a point and as many digits as a decimal has. */
+const MAX_PLAIN_BYTES = 40;
+
+export function copyNumber(slot: NumberSlot, scanner: Scanner, line: Line): boolean {
+  if (scanner.peek() === QUOTE) return !slot.isInferred && copyQuotedNumber(slot, scanner, line);
+  return scanner.skipNumber() && writeNumber(slot, scanner.numeral, line);
+}
+
+function copyQuotedNumber(slot: NumberSlot, scanner: Scanner, line: Line): boolean {
+  const { numeral, bytes, at } = scanner;
+  if (slot.family === "float") {
+    const text = scanner.string();
+    line.string(text);
+    return /^(NaN|-?Infinity)$/.test(text);
+  }
+  scanner.skipString();
+  const isNumber = numeral.read(bytes, at + 1) && numeral.end === scanner.tokenEnd - 1;
+  return slot.family === "decimal" && isNumber && writeNumber(slot, numeral, line);
+}
+
+/** Spells it so that DuckDB reads it exactly as any type that the slot may have by the end of the batch. */
+function writeNumber(slot: NumberSlot, numeral: Numeral, line: Line): boolean {
+  if (!slot.accept(numeral)) return false;
+  const { bytes, start, end } = numeral;
+  const isOdd = numeral.hasExponent || end - start > MAX_PLAIN_BYTES || (slot.family === "integer" && !numeral.isBare);
+  if (numeral.isBare && end - start <= 18) line.copy(bytes, start, end);
+  else if (isOdd && numeral.fitsSomeDecimal) line.string(numeral.plainText());
+  else line.quoted(bytes, start, end);
+  return true;
+}
+
+export function copyScalar(slot: ScalarSlot, scanner: Scanner, line: Line): boolean {
+  const start = scanner.at;
+  const isString = scanner.peek() === QUOTE;
+  if (slot.type === "string" && isString) scanner.skipString();
+  else if (slot.type !== "boolean") return copyConverted(slot, scanner, line);
+  else if (!scanner.skipBoolean()) return false;
+  line.copy(scanner.bytes, start, scanner.tokenEnd);
+  return true;
+}
+
+function copyConverted({ type, isInferred }: ScalarSlot, scanner: Scanner, line: Line): boolean {
+  const json = isInferred ? undefined : converted(type, scanner);
+  if (json !== undefined) line.string(json);
+  return json !== undefined;
+}
+
+function converted(type: ScalarSlot["type"], scanner: Scanner): string | undefined {
+  // As in Spark, a declared string takes any JSON as its text.
+  if (type === "string") return scanner.valueText();
+  const text = scanner.peek() === QUOTE ? scanner.string() : undefined;
+  if (type === "binary") return text === undefined ? undefined : canonicalBase64(text);
+  let micros: bigint | undefined;
+  if (text !== undefined) micros = microsOfText(text, type === "timestamp");
+  else if (scanner.skipNumber()) micros = (type === "date" ? microsOfDays : microsOfEpoch)(scanner.numeral);
+  if (micros === undefined) return undefined;
+  return type === "date" ? dateText(micros) : String(micros);
+}
+
+/** Node.js decodes anything, so the proof is that the bytes encode to the same text. Either alphabet will do. */
+function canonicalBase64(text: string): string | undefined {
+  const bytes = Buffer.from(text, "base64");
+  const canonical = bytes.toString("base64");
+  const unpadded = text.replace(/={1,2}$/, "");
+  return unpadded === canonical.replace(/={1,2}$/, "") || unpadded === bytes.toString("base64url")
+    ? canonical
+    : undefined;
+}
+
+/** Whether a JSON name is a map's key of this type. Only one spelling of each key is, as a map holds a key once. */
+export function isMapKey(name: string, type: DataType): boolean {
+  if (type === "string") return true;
+  if (type === "boolean") return name === "true" || name === "false";
+  if (type === "date") return name.length === 10 && microsOfText(name, false) !== undefined;
+  if (typeof type !== "string" || !isNumberType(type) || !/^(0|-?[1-9]\d*)$/.test(name)) return false;
+  const numeral = new Numeral();
+  const slot = new NumberSlot(type, false);
+  return slot.family !== "float" && numeral.read(Buffer.from(name), 0) && slot.accept(numeral);
+}

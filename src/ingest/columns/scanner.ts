@@ -1,0 +1,180 @@
+import { isUtf8 } from "node:buffer";
+import { Numeral } from "./numeral.ts";
+
+export const QUOTE = 0x22;
+export const OPEN_ARRAY = 0x5b;
+export const CLOSE_ARRAY = 0x5d;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
+const BACKSLASH = 0x5c;
+const END = -1;
+
+const NULL = Buffer.from("null");
+const TRUE = Buffer.from("true");
+const FALSE = Buffer.from("false");
+const BOM = Buffer.from("\ufeff");
+const SHORT_ESCAPES = Buffer.from('"\\/bfnrt');
+const UNICODE_ESCAPE = /^\\u(d[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?!d[89a-f])[\da-f]{4})/i;
+
+/** Made once, since a topic may hold nothing else and a stack trace is dear. */
+const NOT_JSON = new SyntaxError("not JSON");
+
+/** Walks over JSON and checks it, allocating nothing. Between steps it rests on a token, never on white space. */
+export class Scanner {
+  bytes: Buffer = Buffer.alloc(0);
+  at = 0;
+  /** Where the last token ended. */
+  tokenEnd = 0;
+  /** The last number that was passed. */
+  readonly numeral = new Numeral();
+
+  /** Lets `read` pass the one value in `bytes`, and returns whether they were JSON. */
+  scan(bytes: Buffer, read: () => void): boolean {
+    if (!isUtf8(bytes)) return false;
+    this.rewind(bytes);
+    try {
+      read();
+      return this.at === bytes.length;
+    } catch (error) {
+      if (error === NOT_JSON) return false;
+      throw error;
+    }
+  }
+
+  rewind(bytes: Buffer): void {
+    this.bytes = bytes;
+    this.#moveTo(0);
+    if (this.at === 0) this.skipIf(BOM);
+  }
+
+  peek(): number {
+    return this.bytes[this.at] ?? END;
+  }
+
+  skipIf(token: Buffer): boolean {
+    const { bytes, at } = this;
+    if (at + token.length > bytes.length) return false;
+    for (let index = 0; index < token.length; index++) if (bytes[at + index] !== token[index]) return false;
+    this.#moveTo(at + token.length);
+    return true;
+  }
+
+  skipNull(): boolean {
+    return this.peek() === 0x6e && this.skipIf(NULL);
+  }
+
+  skipBoolean(): boolean {
+    return this.skipIf(TRUE) || this.skipIf(FALSE);
+  }
+
+  skipNumber(): boolean {
+    if (!this.numeral.read(this.bytes, this.at)) return false;
+    this.#moveTo(this.numeral.end);
+    return true;
+  }
+
+  skipString(): void {
+    const { bytes } = this;
+    if (this.peek() !== QUOTE) throw NOT_JSON;
+    let at = this.at + 1;
+    for (let byte = bytes[at] ?? END; byte !== QUOTE; byte = bytes[at] ?? END) {
+      if (byte < 0x20) throw NOT_JSON;
+      at += byte === BACKSLASH ? this.#escapeBytes(at) : 1;
+    }
+    this.#moveTo(at + 1);
+  }
+
+  string(): string {
+    const start = this.at;
+    this.skipString();
+    const text = this.bytes.toString("utf8", start + 1, this.tokenEnd - 1);
+    return text.includes("\\") ? JSON.parse(`"${text}"`) : text;
+  }
+
+  skipColon(): void {
+    if (this.peek() !== 0x3a) throw NOT_JSON;
+    this.#moveTo(this.at + 1);
+  }
+
+  /** Steps into an object or array, and returns whether it has a first part. */
+  enter(closer: number): boolean {
+    this.#moveTo(this.at + 1);
+    return this.peek() !== closer || this.next(closer);
+  }
+
+  /** Follows a part of an object or array, and returns whether it has another. */
+  next(closer: number): boolean {
+    const byte = this.peek();
+    if (byte !== closer && byte !== 0x2c) throw NOT_JSON;
+    this.#moveTo(this.at + 1);
+    return byte !== closer;
+  }
+
+  /** Passes a value of any depth, and returns whether it held a string, a number or a boolean. */
+  skipValue(): boolean {
+    const closers: number[] = [];
+    let holdsScalar = false;
+    do {
+      if (closers.at(-1) === CLOSE_OBJECT) {
+        this.skipString();
+        this.skipColon();
+      }
+      const byte = this.peek();
+      if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+        const closer = byte === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
+        if (this.enter(closer)) {
+          closers.push(closer);
+          continue;
+        }
+      } else if (!this.skipNull()) {
+        if (!this.skipNumber() && !this.skipBoolean()) this.skipString();
+        holdsScalar = true;
+      }
+      while (closers.length > 0 && !this.next(closers.at(-1) ?? END)) closers.pop();
+    } while (closers.length > 0);
+    return holdsScalar;
+  }
+
+  /** Passes a value, and returns it as it was written. */
+  valueText(): string {
+    const start = this.at;
+    this.skipValue();
+    return this.textFrom(start);
+  }
+
+  textFrom(start: number): string {
+    return this.bytes.toString("utf8", start, this.tokenEnd);
+  }
+
+  /** Passes an object, and returns where each name's value is. Of a name that comes twice, the last counts. */
+  members(): Map<string, number> {
+    const places = new Map<string, number>();
+    for (let more = this.enter(CLOSE_OBJECT); more; more = this.next(CLOSE_OBJECT)) {
+      const name = this.string();
+      this.skipColon();
+      places.set(name, this.at);
+      this.skipValue();
+    }
+    return places;
+  }
+
+  #moveTo(tokenEnd: number): void {
+    const { bytes } = this;
+    let at = tokenEnd;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at] ?? END;
+      if (byte > 0x20 || (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09)) break;
+    }
+    this.tokenEnd = tokenEnd;
+    this.at = at;
+  }
+
+  /** Half a surrogate pair is refused, as no UTF-8 string can hold it. */
+  #escapeBytes(at: number): number {
+    const letter = this.bytes[at + 1] ?? 0;
+    if (letter === QUOTE || SHORT_ESCAPES.some((short) => short === letter)) return 2;
+    const [escape] = UNICODE_ESCAPE.exec(this.bytes.toString("latin1", at, at + 12)) ?? [];
+    if (escape === undefined || /\\U/.test(escape)) throw NOT_JSON;
+    return escape.length;
+  }
+}
