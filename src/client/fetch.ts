@@ -1,6 +1,5 @@
 import { MIB } from "../base/units.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
-import { ZERO_UUID } from "../protocol/schema.ts";
 import { decodeBatches, type KafkaRecord } from "../records/decode.ts";
 import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "../records/header.ts";
 import { readSizeBytes } from "../records/layout.ts";
@@ -9,6 +8,7 @@ import type { Connection } from "./connection.ts";
 import { accepted } from "./errors.ts";
 import { sharesOf, type TopicPartition } from "./layout.ts";
 import { Isolation } from "./offsets.ts";
+import { LAST_VERSION_BY_NAME, versionFor } from "./topic-ids.ts";
 
 export interface FetchFrom extends TopicPartition {
   readonly topicId: string | undefined;
@@ -25,16 +25,17 @@ export interface Fetched<From> {
   readonly batches: Generator<{ header: BatchHeader; records: KafkaRecord[] }, undefined>;
 }
 
-const LAST_VERSION_BY_NAME = 12;
-
 /** Fetches committed records. A broker fills its reply in the order asked, so callers take turns at the front. */
 export async function fetchCommitted<From extends FetchFrom>(
   leader: Connection,
   share: readonly From[],
   { maxWaitMs, maxBytes }: { maxWaitMs: number; maxBytes: number },
 ): Promise<Fetched<From>[]> {
-  const hasIds = share.every(({ topicId = ZERO_UUID }) => topicId !== ZERO_UUID);
-  const version = Math.min(leader.versionOf(Fetch), hasIds ? Infinity : LAST_VERSION_BY_NAME);
+  const version = versionFor(
+    leader,
+    Fetch,
+    share.map(({ topicId }) => topicId),
+  );
   const keyOf = (topic: { topic: string; topicId: string | undefined }, partition: number): string =>
     `${version > LAST_VERSION_BY_NAME ? topic.topicId : topic.topic} ${partition}`;
 

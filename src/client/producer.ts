@@ -5,14 +5,17 @@ import { Produce } from "../protocol/messages/produce.ts";
 import { encodeBatch, type NewRecord } from "../records/encode.ts";
 import { BATCH_HEADER_BYTES, type Codec } from "../records/header.ts";
 import type { Connection } from "./connection.ts";
-import { accepted } from "./errors.ts";
+import { accepted, KafkaError } from "./errors.ts";
 import { partitionForKey } from "./partitioner.ts";
 import type { Topic } from "./topic.ts";
+import { versionFor } from "./topic-ids.ts";
 
 interface ProducerOptions {
   readonly codec: Codec;
   /** The topic's `max.message.bytes`. */
   readonly maxBatchBytes: number;
+  /** The most that the batches of one request may add up to. */
+  readonly maxRequestBytes?: number;
   /** Without it, a key chooses the partition, and records with no key go to one partition for each `send`. */
   readonly partition?: number;
 }
@@ -120,13 +123,31 @@ export class Producer {
     return { partition, bytes: fits ? bytes : encode("none"), recordCount: records.length };
   }
 
-  async #produce(leader: Connection, share: readonly Batch[]): Promise<unknown[]> {
+  async #produce(leader: Connection, share: readonly Batch[]): Promise<never[]> {
+    const { maxRequestBytes = Infinity } = this.#options;
+    let batches: Batch[] = [];
+    let bytes = 0;
+    for (const batch of share.filter((one) => this.#unacknowledged.has(one))) {
+      if (batches.length > 0 && bytes + batch.bytes.length > maxRequestBytes) {
+        await this.#request(leader, batches);
+        [batches, bytes] = [[], 0];
+      }
+      batches.push(batch);
+      bytes += batch.bytes.length;
+    }
+    if (batches.length > 0) await this.#request(leader, batches);
+    return [];
+  }
+
+  async #request(leader: Connection, batches: readonly Batch[]): Promise<void> {
     const { name, id } = this.#topic;
-    const batches = share.filter((batch) => this.#unacknowledged.has(batch));
-    if (batches.length === 0) return [];
     const partitionData = batches.map(({ partition, bytes }) => ({ index: partition, records: bytes }));
     const topicData = [{ name, topicId: id, partitionData }];
-    const reply = await leader.send(Produce, { acks: -1, timeoutMs: 20_000, topicData });
+    const reply = await leader.send(
+      Produce,
+      { acks: -1, timeoutMs: 20_000, topicData },
+      versionFor(leader, Produce, [id]),
+    );
     const answers = new Map(reply.responses[0]?.partitionResponses.map((answer) => [answer.index, answer]));
     for (const batch of batches) {
       const code = answers.get(batch.partition)?.errorCode;
@@ -134,8 +155,13 @@ export class Producer {
       this.#unacknowledged.delete(batch);
       this.#acknowledgedRecords += batch.recordCount;
     }
-    return batches
-      .filter((batch) => this.#unacknowledged.has(batch))
-      .map(({ partition }) => accepted(answers.get(partition), `write to partition ${partition} of ${name}`));
+    for (const { partition } of batches.filter((batch) => this.#unacknowledged.has(batch))) {
+      const answer = answers.get(partition);
+      const action = `write to partition ${partition} of ${name}`;
+      // Apache Kafka never answers a write so. Event Hubs does when it is throttling.
+      const isThrottled = answer?.errorCode === ErrorCode.POLICY_VIOLATION;
+      if (isThrottled) throw new KafkaError(answer.errorCode, action, answer.errorMessage, true);
+      accepted(answer, action);
+    }
   }
 }

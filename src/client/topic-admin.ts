@@ -81,6 +81,16 @@ export function topicConfigs({ cluster, name }: Topic): Promise<TopicConfig[]> {
   });
 }
 
+/** None if the broker will not tell: reading configs takes a right of its own, and Event Hubs may not serve it. */
+export async function visibleConfigs(topic: Topic): Promise<Map<string, string | null>> {
+  try {
+    return new Map((await topicConfigs(topic)).map(({ name, value }) => [name, value]));
+  } catch (error) {
+    if (error instanceof KafkaError && !error.isRetriable) return new Map();
+    throw error;
+  }
+}
+
 /** A null value puts a config back to its default. Configs that are not named stay as they are. */
 export async function alterTopicConfigs(
   { cluster, name }: Topic,

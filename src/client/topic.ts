@@ -26,6 +26,16 @@ export class Topic {
     return topic;
   }
 
+  /** As `open`, but `undefined` if the topic does not exist. */
+  static async find(cluster: Cluster, name: string, options?: { autoCreate: boolean }): Promise<Topic | undefined> {
+    try {
+      return await Topic.open(cluster, name, options);
+    } catch (error) {
+      if (error instanceof KafkaError && error.error === "UNKNOWN_TOPIC_OR_PARTITION") return undefined;
+      throw error;
+    }
+  }
+
   private constructor(cluster: Cluster, name: string) {
     this.cluster = cluster;
     this.name = name;

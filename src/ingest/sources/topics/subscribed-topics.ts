@@ -1,10 +1,9 @@
 import { present } from "../../../base/assert.ts";
 import type { Cluster } from "../../../client/cluster.ts";
-import { KafkaError } from "../../../client/errors.ts";
 import { Layout, sharesOf, type TopicPartition } from "../../../client/layout.ts";
 import { askOffsets, EARLIEST, Isolation, LATEST } from "../../../client/offsets.ts";
 import { Topic } from "../../../client/topic.ts";
-import { topicConfigs } from "../../../client/topic-admin.ts";
+import { visibleConfigs } from "../../../client/topic-admin.ts";
 import type { TopicsPosition } from "./position.ts";
 import type { Mark, Start } from "./start.ts";
 import type { Subscription } from "./subscription.ts";
@@ -65,17 +64,11 @@ export class SubscribedTopics {
     const { partitions } = await this.cluster.retrying(() => this.look());
     const retentions: Retention[] = [];
     for (const topic of new Set(partitions.map((at) => at.topic))) {
-      // Reading configs takes a right of its own, and Event Hubs may not serve it.
-      const configs = await topicConfigs(await Topic.open(this.cluster, topic)).catch((error: unknown) => {
-        if (error instanceof KafkaError) return [];
-        throw error;
-      });
-      const valueOf = (name: string): string | undefined =>
-        configs.find((one) => one.name === name)?.value ?? undefined;
-      const isOnlyCompacted = valueOf("cleanup.policy")?.includes("delete") === false;
+      const configs = await visibleConfigs(await Topic.open(this.cluster, topic));
+      const isOnlyCompacted = configs.get("cleanup.policy")?.includes("delete") === false;
       const limitOf = (name: string): number | undefined => {
-        const value = valueOf(name);
-        return isOnlyCompacted || Number(value) < 0 ? Infinity : value === undefined ? value : Number(value);
+        const limit = Number(configs.get(name) ?? Number.NaN);
+        return isOnlyCompacted || limit < 0 ? Infinity : Number.isNaN(limit) ? undefined : limit;
       };
       retentions.push({ topic, retentionMs: limitOf("retention.ms"), retentionBytes: limitOf("retention.bytes") });
     }
