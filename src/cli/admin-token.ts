@@ -11,10 +11,24 @@ export interface AdminToken {
   readonly place: string;
 }
 
+const pathOf = ({ dataDir }: Settings): string => resolve(dataDir, "admin-token");
+
+/** The token that a server with these settings expects, for a command that talks to it. */
+export async function knownAdminToken(settings: Settings): Promise<string> {
+  if (settings.adminToken !== undefined) return settings.adminToken;
+  const kept = await readFile(pathOf(settings), "utf8").catch((cause: unknown) => {
+    throw new UserError(
+      `This needs the server, and its admin token cannot be read: ${messageOf(cause)}`,
+      "Start it with `korvet serve`. Then run this in the same folder, or set KORVET_DATA_DIR or KORVET_ADMIN_TOKEN as it has them.",
+    );
+  });
+  return kept.trim();
+}
+
 /** The configured token, or else the one in the data folder, which is made on the first start. */
 export async function adminToken(settings: Settings): Promise<AdminToken> {
   if (settings.adminToken !== undefined) return { secret: settings.adminToken, place: "as set in your settings" };
-  const path = resolve(settings.dataDir, "admin-token");
+  const path = pathOf(settings);
   const fix = "Make the data folder writable, choose another with KORVET_DATA_DIR, or set KORVET_ADMIN_TOKEN.";
   const secret = await readOrCreate(path).catch((cause: unknown) => {
     throw new UserError(`Cannot keep the admin token in ${path}: ${messageOf(cause)}`, fix, { cause });

@@ -11,11 +11,11 @@ import {
   settingsFile,
   wholeNumber,
 } from "./arguments.ts";
+import { examples, JSON_OPTION } from "./help.ts";
+import { addTableCommands } from "./table-commands.ts";
 import { VERSION } from "./version.ts";
 
 const position = (text: string): Position => parsePosition(text, Date.now());
-const examples = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`;
-const JSON_OPTION = ["--json", "print JSON"] as const;
 
 export function createProgram(): Command {
   const program = new Command("korvet")
@@ -33,6 +33,7 @@ export function createProgram(): Command {
     .addHelpText("after", examples("KORVET_DATA_DIR=/var/lib/korvet korvet serve", "korvet serve --config korvet.yaml"))
     .action(async (options) => (await import("./commands/serve.ts")).serve(options));
   addRecordCommands(program);
+  addTableCommands(program);
   addTopicCommands(program.command("topics").description("List, create, describe, alter, trim and delete topics"));
   addGroupCommands(program.command("groups").description("List, describe, reset and delete consumer groups"));
   return program;

@@ -125,6 +125,12 @@ export const settingsSchema = z.object({
       otherwise: "Node.js's authorities",
     }),
   }),
+  pipelines: z.object({
+    memoryBytes: setting(z.optional(wholeNumber(128 * MIB, Number.MAX_SAFE_INTEGER)), {
+      meaning: "What DuckDB may hold, in each process that runs pipelines or SQL, before it spills to disk",
+      otherwise: "128 MiB for each core, from 256 MiB to 2 GiB",
+    }),
+  }),
   namespace: setting(
     z._default(
       text("1 to 64 letters, digits, dots, dashes or underscores", (value) => /^[\w.-]{1,64}$/.test(value)),

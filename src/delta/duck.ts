@@ -1,4 +1,7 @@
+import { availableParallelism } from "node:os";
 import type { DuckDBConnection, DuckDBInstance, JS } from "@duckdb/node-api";
+import { MIB } from "../base/units.ts";
+import { asRefusal } from "./duck-refusal.ts";
 import { ScratchFolder } from "./scratch-folder.ts";
 
 export interface DuckOptions {
@@ -7,6 +10,9 @@ export interface DuckOptions {
   /** What DuckDB may hold before it spills to the scratch folder. */
   readonly memoryBytes: number;
 }
+
+// With less, threads that each buffer a row group run out of memory.
+const BYTES_PER_THREAD = 96 * MIB;
 
 /** The process's DuckDB, which reads and writes Parquet, merges and queries. Its time zone is UTC. */
 export class Duck {
@@ -21,6 +27,7 @@ export class Duck {
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
       memory_limit: `${memoryBytes}B`,
+      threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD)))),
       temp_directory: scratch.newPath(),
     });
     const duck = new Duck(instance, scratch);
@@ -38,6 +45,8 @@ export class Duck {
     const connection = await this.#instance.connect();
     try {
       return await use(connection);
+    } catch (error) {
+      throw asRefusal(error);
     } finally {
       connection.closeSync();
     }

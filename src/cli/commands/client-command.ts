@@ -6,8 +6,7 @@ import { Cluster } from "../../client/cluster.ts";
 import type { Position } from "../../client/offsets.ts";
 import type { Topic } from "../../client/topic.ts";
 import { describeFailure } from "../failure.ts";
-import { localHostFor } from "../hosts.ts";
-import { count, note } from "../output.ts";
+import { count } from "../output.ts";
 
 export interface ClientOptions {
   readonly bootstrapServer?: Address[];
@@ -28,7 +27,7 @@ export async function withCluster(options: ClientOptions, work: (cluster: Cluste
 }
 
 /** A closed pipe means that the reader, such as `head`, has all it wants. */
-function exitOnOutputError(error: Error): void {
+export function exitOnOutputError(error: Error): void {
   if (codeOf(error) === "EPIPE") process.exit(0);
   process.stderr.write(
     describeFailure(new UserError(`Cannot write the output: ${error.message}`, "Send it elsewhere.")),
@@ -37,10 +36,8 @@ function exitOnOutputError(error: Error): void {
 }
 
 async function localServer(file: string | undefined): Promise<Address> {
-  const { loadSettings } = await import("../load-settings.ts");
-  const { settings, warnings } = await loadSettings(process.env, file);
-  for (const warning of warnings) note(`Warning: ${warning}`);
-  return { host: localHostFor(settings.server.host), port: settings.server.port };
+  const { localKafka, localSettings } = await import("../local-server.ts");
+  return localKafka(await localSettings(file));
 }
 
 /** The partitions that `--partition` selects. An offset means something in one partition only. */

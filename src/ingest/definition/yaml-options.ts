@@ -1,0 +1,87 @@
+import { isAlias, isMap, isScalar, LineCounter, type ParsedNode, parseDocument } from "yaml";
+import { KIB } from "../../base/units.ts";
+import { UserError } from "../../base/user-error.ts";
+import { type OptionEntry, Options, type OptionValue } from "../options.ts";
+
+export const MAX_PIPELINE_BYTES = 256 * KIB;
+const MAX_DEPTH = 8;
+const MAX_VALUES = 100_000;
+
+// biome-ignore lint/suspicious/noTemplateCurlyInString: this is how the user writes it
+const VARIABLE_FORMS = "${NAME}, or ${NAME:-default}; $${ stands for ${ itself";
+const VARIABLE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)(?::-([^}]*))?\})?/g;
+
+export interface PipelineText {
+  /** For messages. */
+  readonly fileName: string;
+  readonly text: string;
+  readonly variable: (name: string) => string | undefined;
+}
+
+/** The variables that a pipeline file may ask for. */
+export function variablesIn(text: string): string[] {
+  return [...new Set([...text.matchAll(VARIABLE)].flatMap(([, name]) => name ?? []))];
+}
+
+/**
+ * Reads a pipeline file. Variables are filled in after the YAML is parsed, so a value stays text whatever it holds.
+ * No error quotes the file, which may hold secrets.
+ */
+export function yamlOptions({ fileName, text, variable }: PipelineText): Options {
+  if (/[\0\uFFFD]/.test(text)) throw new UserError(`${fileName} is not UTF-8 text.`, "Save it as UTF-8.");
+  if (Buffer.byteLength(text) > MAX_PIPELINE_BYTES) {
+    throw new UserError(
+      `${fileName} is larger than ${MAX_PIPELINE_BYTES / KIB} KiB.`,
+      "Check that it is a pipeline file.",
+    );
+  }
+  const lineCounter = new LineCounter();
+  const placeAt = (offset: number): string => `${fileName}, line ${lineCounter.linePos(offset).line}`;
+  const document = parseDocument(text, { schema: "failsafe", merge: false, uniqueKeys: false, lineCounter });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault !== undefined) {
+    throw new UserError(
+      `${placeAt(fault.pos[0])}: the YAML is not valid (${fault.code.toLowerCase().replaceAll("_", " ")}).`,
+      "Indent with spaces, put a space after each colon, and put quotes around a value that has punctuation.",
+    );
+  }
+
+  function filledIn(typed: string, place: string): string {
+    return typed.replace(VARIABLE, (match, name?: string, fallback?: string) => {
+      if (match.startsWith("$$")) return match.slice(1);
+      if (name === undefined) throw new UserError(`${place}: a variable is malformed.`, `Write ${VARIABLE_FORMS}.`);
+      const value = variable(name) || (fallback ?? variable(name));
+      if (value !== undefined) return value;
+      throw new UserError(
+        `${place}: the variable ${name} is not set.`,
+        `Set it in the environment: export ${name}=...`,
+      );
+    });
+  }
+
+  let values = 0;
+  function valueOf(written: ParsedNode | null, place: string, depth: number): OptionValue {
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES) {
+      throw new UserError(`${place}: the file nests or repeats more than any pipeline does.`, "Check its aliases.");
+    }
+    const node = (isAlias(written) ? written.resolve(document) : written) as ParsedNode | null | undefined;
+    if (node === undefined)
+      throw new UserError(`${place}: an alias has no anchor.`, "Quote a value that starts with *.");
+    if (node === null || isScalar(node) || isAlias(node))
+      return filledIn(isScalar(node) ? String(node.value ?? "") : "", place);
+    if (!isMap(node)) return node.items.map((item) => valueOf(item, place, depth + 1));
+
+    const entries = node.items.flatMap(({ key, value }): OptionEntry[] => {
+      const place = placeAt(key.range[0]);
+      // In {text}, YAML sees a key with no value, and an error about that key would show the text.
+      if (value === null) throw new UserError(`${place}: expected "name: value".`, "Quote a value that starts with {.");
+      const isBlank = isScalar(value) && value.type === "PLAIN" && value.source === "";
+      return isBlank ? [] : [{ name: String(key).trim(), value: valueOf(value, place, depth + 1), place }];
+    });
+    return new Options(place, entries);
+  }
+
+  const root = valueOf(document.contents, fileName, 0);
+  if (root instanceof Options) return root;
+  throw new UserError(`${fileName} is not a pipeline file.`, 'It needs a "source:" and a "sink:"; see docs/ingest.md.');
+}

@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { inBatches } from "../../base/in-batches.ts";
+import type { Pipeline } from "../pipeline.ts";
+import type { SinkContext } from "../sink.ts";
+import type { Source, Workshop } from "../source.ts";
+import { Lane } from "./lane.ts";
+
+/** What a pipeline runs in. */
+export type Surroundings = Workshop & Pick<SinkContext, "locateTable" | "localBroker">;
+
+export interface Opened {
+  readonly source: Source;
+  readonly lanes: readonly Lane[];
+}
+
+function openSource(pipeline: Pipeline, surroundings: Surroundings, signal: AbortSignal): Promise<Source> {
+  const digest = createHash("sha256").update(`${pipeline.destination}\n${pipeline.name}`).digest("hex");
+  return pipeline.source({ ...surroundings, pipelineId: digest.slice(0, 16), signal });
+}
+
+/** Opens source and sink for `use`, and closes them after. Opening writes nothing. */
+export async function withOpened<T>(
+  pipeline: Pipeline,
+  surroundings: Surroundings,
+  signal: AbortSignal,
+  use: (opened: Opened) => Promise<T>,
+): Promise<T> {
+  const { name: pipelineName, hasManyTables } = pipeline;
+  const source = await openSource(pipeline, surroundings, signal);
+  try {
+    const sink = await pipeline.sink({ ...surroundings, pipelineName, hasManyTables, signal });
+    try {
+      const lanes = await inBatches(source.tables, 8, async (table) => Lane.open(table, await sink.outlet(table)));
+      return await use({ source, lanes });
+    } finally {
+      await sink.close();
+    }
+  } finally {
+    await source.close();
+  }
+}
+
+/** Removes what the pipeline made in its source. Its tables stay. */
+export async function forgetPipeline(pipeline: Pipeline, surroundings: Surroundings): Promise<void> {
+  const source = await openSource(pipeline, surroundings, new AbortController().signal);
+  try {
+    await source.forget?.();
+  } finally {
+    await source.close();
+  }
+}

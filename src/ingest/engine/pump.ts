@@ -1,0 +1,49 @@
+import type { Clock } from "../../base/clock.ts";
+import type { Batch, Stream } from "../source.ts";
+
+interface PumpParts {
+  readonly clock: Clock;
+  readonly flushMs: number;
+  readonly isStopping: () => boolean;
+  readonly store: (batch: Batch) => Promise<void>;
+  /** Called when all that was taken is stored. */
+  readonly onStored: (batches: readonly Batch[]) => Promise<void>;
+}
+
+/**
+ * Moves a stream's batches to `store` until the stream ends or the run is stopping. The next batch grows while the
+ * last is stored, so a slow sink makes for fewer and larger commits.
+ */
+export async function pump(stream: Stream, { clock, flushMs, isStopping, store, onStored }: PumpParts): Promise<void> {
+  let storing = Promise.resolve();
+  let sink = "idle" as "idle" | "busy" | "failed";
+
+  async function storeAll(batches: readonly Batch[]): Promise<void> {
+    try {
+      for (const batch of batches) await store(batch);
+    } finally {
+      await Promise.all(batches.map(({ rows }) => rows.release()));
+    }
+    await onStored(batches);
+  }
+
+  try {
+    for (let dueAtMs = clock.nowMs() + flushMs, isLast = false; !isLast; ) {
+      const gathered = await stream.gather();
+      isLast = gathered === "ended" || isStopping();
+      const isDue = sink === "idle" && clock.nowMs() >= dueAtMs;
+      if (gathered === "more" && !isLast && !isDue && sink !== "failed") continue;
+
+      await storing;
+      dueAtMs = clock.nowMs() + flushMs;
+      storing = storeAll(await stream.take());
+      sink = "busy";
+      storing.then(
+        () => (sink = "idle"),
+        () => (sink = "failed"),
+      );
+    }
+  } finally {
+    await storing;
+  }
+}

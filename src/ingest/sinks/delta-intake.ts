@@ -1,0 +1,77 @@
+import type { Json } from "../../base/json.ts";
+import type { Serial } from "../../base/serial.ts";
+import { UserError } from "../../base/user-error.ts";
+import { draftAppend, draftOverwrite } from "../../delta/data/drafts.ts";
+import { draftMerge } from "../../delta/data/merge.ts";
+import { writeFiles } from "../../delta/data/write-files.ts";
+import type { Rows } from "../../delta/rows.ts";
+import type { StructType } from "../../delta/schema.ts";
+import type { AddFile, TableDefinition } from "../../delta/table.ts";
+import type { Intake } from "../sink.ts";
+import { asUpserts, checkUnique, scanColumns } from "./delta-drafts.ts";
+import type { DeltaWriter } from "./delta-writer.ts";
+import { keyOf, type StoredChunk } from "./load-journal.ts";
+
+interface IntakeOrder {
+  readonly definition: TableDefinition;
+  /** The load's own columns. */
+  readonly schema: StructType;
+  readonly record: Json;
+  readonly replaces: boolean;
+  readonly keys: readonly string[] | undefined;
+  /** Whether the source promises that no two rows have the same keys. */
+  readonly areKeysUnique: boolean;
+  /** DuckDB uses every core for one part, and would need memory for each of several. */
+  readonly writes: Serial;
+}
+
+/** Writes a load's files into the table's folder, where no reader sees them until the one commit at its end. */
+export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Promise<Intake> {
+  const { site, journal } = writer;
+  const { definition, record, replaces, keys, writes } = order;
+  const stored = await journal.begin({ record, layout: [definition.schema, definition.partitionColumns] });
+  const chunks = new Map<number, StoredChunk>(stored.map((entry) => [entry.chunk, entry]));
+  const entryOf = (chunk: number): StoredChunk => chunks.get(chunk) ?? { chunk, rows: 0, files: [] };
+
+  async function merge(files: readonly AddFile[], by: readonly string[], state: Json): Promise<void> {
+    const names = order.schema.fields.map(({ name }) => name);
+    const rows = await scanColumns(site, definition, files, names);
+    try {
+      await writer.commit(await draftMerge(site, writer.snapshot, definition, asUpserts(rows, "0"), by), state);
+    } finally {
+      await rows.release();
+    }
+    await site.objects.delete(files.map(keyOf));
+  }
+
+  return {
+    storedChunks: new Map(stored.map(({ chunk, rows }) => [chunk, rows])),
+
+    async add(chunk: number, part: Rows): Promise<void> {
+      if (part.count === 0) return;
+      const added = await writes.run(() => writeFiles(site, definition, part));
+      const { rows, files } = entryOf(chunk);
+      chunks.set(chunk, { chunk, rows: rows + part.count, files: [...files, ...added] });
+    },
+
+    finishChunk: (chunk) => journal.add(entryOf(chunk)),
+
+    async commit(state: Json): Promise<void> {
+      const files = [...chunks.values()].sort((a, b) => a.chunk - b.chunk).flatMap((entry) => entry.files);
+      if (keys && !order.areKeysUnique) {
+        // These chunks will never be right, so the next run must read the source again.
+        await checkUnique(site, definition, files, keys).catch(async (error: unknown) => {
+          if (error instanceof UserError) await journal.clear();
+          throw error;
+        });
+      }
+      const base = writer.snapshot;
+      if (replaces) await writer.commit(draftOverwrite(base, definition, files), state);
+      else if (keys && base?.files.length) await merge(files, keys, state);
+      else {
+        const draft = await draftAppend(site, base, definition, files);
+        await writer.commit({ ...draft, readsTable: draft.readsTable || keys !== undefined }, state);
+      }
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import { present } from "../../base/assert.ts";
+import type { Json } from "../../base/json.ts";
+import type { Serial } from "../../base/serial.ts";
+import { draftOverwrite } from "../../delta/data/drafts.ts";
+import type { Draft, Snapshot } from "../../delta/table.ts";
+import type { Intake, Outlet, Replacement, SinkContext } from "../sink.ts";
+import type { Batch, Load, SourceTable, Target } from "../source.ts";
+import { columnsIn, definitionFor, draftBatch, scanColumns } from "./delta-drafts.ts";
+import { beginIntake } from "./delta-intake.ts";
+import type { DeltaSettings } from "./delta-sink-options.ts";
+import { DeltaWriter } from "./delta-writer.ts";
+
+interface OutletParts {
+  readonly context: SinkContext;
+  readonly settings: DeltaSettings;
+  readonly table: SourceTable;
+  readonly description: string;
+  readonly locate: (create: boolean) => Promise<string | undefined>;
+  readonly writes: Serial;
+}
+
+/** One Delta table as the engine sees it. A name that the catalog lacks gets its place at the first write. */
+export class DeltaOutlet implements Outlet {
+  readonly description: string;
+  readonly target: Target;
+  readonly #parts: OutletParts;
+  readonly #keys: readonly string[] | undefined;
+  #writer: DeltaWriter | undefined;
+
+  static async open(parts: OutletParts): Promise<DeltaOutlet> {
+    const outlet = new DeltaOutlet(parts);
+    outlet.#writer = await openWriter(parts, false);
+    return outlet;
+  }
+
+  private constructor(parts: OutletParts) {
+    this.#parts = parts;
+    this.#keys = parts.table.changeKeys ?? parts.settings.mergeKeys;
+    this.description = parts.description;
+    this.target = this.#targetOf(() => this.#writer?.snapshot);
+  }
+
+  get state(): Json | undefined {
+    return this.#writer?.state;
+  }
+
+  get hasRows(): boolean {
+    return Boolean(this.#writer?.snapshot?.files.length);
+  }
+
+  async commit(batch: Batch, state: Json): Promise<void> {
+    const writer = await this.#writable();
+    await writer.commit(await draftBatch(writer.site, writer.snapshot, batch, this.#parts.settings, this.#keys), state);
+  }
+
+  /** The batches are applied to a table that exists only in memory, and whose files the one commit then names. */
+  beginReplacement(): Replacement {
+    const { settings } = this.#parts;
+    let staged: Snapshot | undefined;
+    return {
+      target: this.#targetOf(() => staged),
+      add: async (batch) => {
+        const { site, snapshot } = await this.#writable();
+        const layout = { partitionBy: settings.partitionBy ?? snapshot?.definition.partitionColumns, properties: {} };
+        staged = applied(staged, await draftBatch(site, staged, batch, layout, this.#keys));
+      },
+      commit: async (state) => {
+        const base = this.#writer?.snapshot;
+        const shape = (staged ?? base)?.definition;
+        if (shape === undefined) return;
+        const configuration = { ...base?.definition.configuration, ...settings.properties };
+        const writer = await this.#writable();
+        await writer.commit(draftOverwrite(base, { ...shape, configuration }, staged?.files ?? []), state);
+      },
+    };
+  }
+
+  async interruptedLoad(): Promise<Json | undefined> {
+    return this.#writer?.journal.record();
+  }
+
+  async beginLoad({ schema }: Pick<Load, "schema">, record: Json, replaces: boolean): Promise<Intake> {
+    const { settings, table, writes } = this.#parts;
+    const definition = definitionFor(this.#writer?.snapshot, schema, settings, replaces);
+    const keys = this.#keys && columnsIn(schema, this.#keys, "mergeKeys");
+    const areKeysUnique = Boolean(table.primaryKey?.length && table.primaryKey.every((name) => keys?.includes(name)));
+    return beginIntake(await this.#writable(), { definition, schema, record, replaces, keys, areKeysUnique, writes });
+  }
+
+  async #writable(): Promise<DeltaWriter> {
+    if (this.#writer) return this.#writer;
+    const writer = present(await openWriter(this.#parts, true), "a table that the catalog has just made");
+    if (writer.snapshot) throw new Error(`Another writer has just made ${this.description}`);
+    this.#writer = writer;
+    return writer;
+  }
+
+  #targetOf(snapshotOf: () => Snapshot | undefined): Target {
+    const writerOf = (): DeltaWriter | undefined => this.#writer;
+    return {
+      get location() {
+        return writerOf()?.site.objects.url;
+      },
+      schema: () => snapshotOf()?.definition.schema,
+      async rows(columns) {
+        const [writer, snapshot] = [writerOf(), snapshotOf()];
+        if (!writer || !snapshot) return undefined;
+        const { definition, files } = snapshot;
+        return scanColumns(writer.site, definition, files, columns ?? definition.schema.fields.map(({ name }) => name));
+      },
+      async hasCommitBy(appId) {
+        await writerOf()?.refresh();
+        return snapshotOf()?.transactions.has(appId) ?? false;
+      },
+    };
+  }
+}
+
+async function openWriter({ context, locate }: OutletParts, create: boolean): Promise<DeltaWriter | undefined> {
+  const location = await locate(create);
+  if (location === undefined) return undefined;
+  return DeltaWriter.open({ ...context, objects: await context.openObjects(location) }, context.pipelineName);
+}
+
+function applied(before: Snapshot | undefined, { definition, added, removed }: Draft): Snapshot {
+  const gone = new Set(removed.map(({ path }) => path));
+  const files = [...(before?.files ?? []).filter(({ path }) => !gone.has(path)), ...added];
+  const protocol = { minReaderVersion: 1, minWriterVersion: 2 };
+  return { version: 0, tableId: "", protocol, transactions: new Map(), definition, files };
+}
