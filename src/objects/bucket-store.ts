@@ -1,7 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { createWriteStream } from "node:fs";
-import { readFile, rm, stat } from "node:fs/promises";
-import { pipeline } from "node:stream/promises";
+import { open, readFile, rm, stat } from "node:fs/promises";
 import { inBatches } from "../base/in-batches.ts";
 import type { Bucket, Send } from "./bucket.ts";
 import { DRAFT_PREFIX } from "./durable-files.ts";
@@ -63,10 +61,18 @@ class BucketStore implements ObjectStore {
   }
 
   async download(key: string, path: string): Promise<boolean> {
-    const isFound = await this.#read(key, undefined, async (chunks, signal) => {
+    const failLocally = (error: unknown): never => {
+      throw fileFailure("write", path, error);
+    };
+    const isFound = await this.#read(key, undefined, async (chunks) => {
       // A new file for each try, so that a late write of the last one cannot reach it.
-      await rm(path, { force: true });
-      await pipeline(chunks, createWriteStream(path), { signal });
+      await rm(path, { force: true }).catch(failLocally);
+      const file = await open(path, "wx").catch(failLocally);
+      try {
+        for await (const chunk of chunks) await file.appendFile(chunk).catch(failLocally);
+      } finally {
+        await file.close();
+      }
       return true;
     });
     return isFound ?? false;
@@ -122,7 +128,7 @@ class BucketStore implements ObjectStore {
   #read<T>(
     key: string,
     range: ByteRange | undefined,
-    consume: (chunks: AsyncIterable<Buffer>, signal: AbortSignal) => Promise<T>,
+    consume: (chunks: AsyncIterable<Buffer>) => Promise<T>,
   ): Promise<T | undefined> {
     const { bucket, requests } = this.#shared;
     const whole = this.#whole(key);
@@ -140,7 +146,7 @@ class BucketStore implements ObjectStore {
           yield chunk;
         }
       };
-      return consume(chunks(), signal).finally(() => body.destroy());
+      return consume(chunks()).finally(() => body.destroy());
     });
   }
 

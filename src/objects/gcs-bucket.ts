@@ -85,7 +85,10 @@ export class GcsBucket implements Bucket {
 
   diagnose(error: unknown): Diagnosis {
     const code = codeOf(error);
-    const detail = messageOf(error).replace(/\s+/g, " ");
+    // The parser's complaint about a key file quotes a piece of it.
+    const detail = messageOf(error)
+      .replace(/\s+/g, " ")
+      .replace(/Unexpected token.*/, "not JSON");
     if (typeof code === "number") {
       return { meaning: code === 404 ? "no-bucket" : undefined, status: code, detail: `${code}: ${detail}` };
     }

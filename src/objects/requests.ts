@@ -34,6 +34,7 @@ export class Requests {
         this.#hasBeenLetIn = true;
         return result;
       } catch (error) {
+        if (error instanceof ObjectError) throw error;
         const diagnosis = this.#bucket.diagnose(error);
         const fix = this.#fixFor(diagnosis);
         const waitMs = this.#patience.retryWaitsMs[retries];
