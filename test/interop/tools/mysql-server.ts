@@ -56,6 +56,7 @@ export class MysqlServer {
       port: this.port,
       database: "shop",
       multipleStatements: true,
+      allowPublicKeyRetrieval: true,
       ...LOGIN,
     });
   }

@@ -1,0 +1,155 @@
+// Reads tables in chunks, over a few connections that share a snapshot.
+import { isDeepStrictEqual } from "node:util";
+import { present } from "../../../base/assert.ts";
+import { messageOf } from "../../../base/errors.ts";
+import type { Json } from "../../../base/json.ts";
+import type { Rows } from "../../../delta/rows.ts";
+import { struct } from "../../../delta/schema.ts";
+import type { Load, Loading, SourceContext } from "../../source.ts";
+import { type Chunks, chunkPredicate, connectionBudget, cutColumn, planChunks, selectSql } from "./chunks.ts";
+import { connect, readError, reading } from "./connect.ts";
+import type { Session, Snapshot } from "./dialect.ts";
+import type { JdbcOptions } from "./jdbc-options.ts";
+import { isResumable, keptChunks, storedPlan } from "./load-plan.ts";
+import { spool } from "./spool.ts";
+import { describeColumns, type JdbcTable } from "./tables.ts";
+
+export interface LoadSettings {
+  /** A snapshot that PostgreSQL has exported. Its exporter is free once the load has begun. */
+  readonly snapshotName?: string;
+  /** Connections that the caller holds meanwhile, which count against `numPartitions`. */
+  readonly heldConnections?: number;
+}
+
+interface Planned {
+  readonly table: JdbcTable;
+  readonly chunks: Chunks;
+}
+
+export async function beginLoading(
+  options: JdbcOptions,
+  context: SourceContext,
+  requests: readonly { readonly table: JdbcTable; readonly interrupted: Json | undefined }[],
+  { snapshotName, heldConnections = 0 }: LoadSettings,
+): Promise<Loading> {
+  const first = await connect(options, context);
+  const sessions = [first];
+  const close = async (): Promise<void> => void (await Promise.all(sessions.map((session) => session.close())));
+  try {
+    // Any rising cuts cover every row, so they need not come from the snapshot.
+    const planned: Planned[] = [];
+    for (const { table, interrupted } of requests) {
+      const kept = keptChunks(table, cutColumn(options, table), interrupted);
+      planned.push({
+        table,
+        chunks: kept ?? (await reading(options, table.relation, () => planChunks(options, first, table))),
+      });
+    }
+    const chunkCount = planned.reduce((sum, { chunks }) => sum + chunks.cuts.length + 1, 0);
+    sessions.push(
+      ...(await connectMore(options, context, Math.min(connectionBudget(options) - heldConnections, chunkCount) - 1)),
+    );
+
+    const tables = requests.map(({ table }) => table);
+    const snapshot = await options.database.dialect.beginSnapshot({ sessions, tables, snapshotName });
+    await Promise.all(
+      sessions.filter((session) => !snapshot.readers.includes(session)).map((session) => session.close()),
+    );
+    await checkUnchanged(options, present(snapshot.readers[0], "a reader"), tables);
+    if (snapshot.flaw && chunkCount > 1) context.logger.warn({}, flawWarning(snapshot.flaw, planned));
+
+    const idle = [...snapshot.readers];
+    const loads = planned.map((one) => loadOf({ options, context, snapshot, idle }, one));
+    return { loads, concurrency: idle.length, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** A database that has no room for them all is read over fewer. */
+async function connectMore(options: JdbcOptions, context: SourceContext, count: number): Promise<Session[]> {
+  const results = await Promise.allSettled(Array.from({ length: count }, () => connect(options, context)));
+  const sessions = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+  const failure = results.find((result) => result.status === "rejected");
+  if (failure && !context.signal.aborted) {
+    context.logger.warn(
+      {},
+      `Reading over ${sessions.length + 1} of ${count + 1} connections. ${messageOf(failure.reason)}`,
+    );
+  }
+  return sessions;
+}
+
+/** A column that was widened after the source was opened would be rounded to its old type. */
+async function checkUnchanged(options: JdbcOptions, session: Session, tables: readonly JdbcTable[]): Promise<void> {
+  for (const { name, relation, columns } of tables) {
+    const [before, now] = [columns, await describeColumns(options, session, relation)].map((all) =>
+      all.map(({ field }) => field),
+    );
+    if (!isDeepStrictEqual(before, now)) throw new Error(`The columns of ${name} changed as its load began.`);
+  }
+}
+
+function flawWarning(flaw: string, planned: readonly Planned[]): string {
+  const movable = planned.find(({ chunks }) => !isResumable(chunks))?.chunks.by?.column.name;
+  const risk = movable
+    ? ` A row whose ${movable} changes meanwhile can be missed or read twice: cut on the primary key instead.`
+    : "";
+  return `Chunks are read at slightly different moments, as ${flaw}.${risk}`;
+}
+
+interface Readers {
+  readonly options: JdbcOptions;
+  readonly context: SourceContext;
+  readonly snapshot: Snapshot;
+  readonly idle: Session[];
+}
+
+function loadOf({ options, context, snapshot, idle }: Readers, { table, chunks }: Planned): Load {
+  const { dialect } = options.database;
+  return {
+    table: table.name,
+    schema: struct(table.columns.map(({ field }) => field)),
+    plan: storedPlan(table, chunks),
+    chunkCount: chunks.cuts.length + 1,
+    estimatedRows: table.stored?.rowCount,
+    position: undefined,
+    async *read(chunk) {
+      const session = idle.pop();
+      if (session === undefined) throw new Error("No connection to the database is free.");
+      const relation = { ...table.relation, from: snapshot.from?.(table.relation) ?? table.relation.from };
+      try {
+        yield* readRows(options, context, session, { ...table, relation }, chunkPredicate(dialect, chunks, chunk));
+      } catch (cause) {
+        // The engine's next try takes a new snapshot. That helps only if it keeps the chunks read so far.
+        if (!dialect.isSnapshotGone?.(cause) || (chunks.by?.isKey && chunks.cuts.length > 0)) throw cause;
+        const fix =
+          "Cut the table on its primary key, so that the load can move to a new snapshot, or raise the undo retention.";
+        throw options.source.error(
+          "partitionColumn",
+          `The snapshot of ${table.name} did not last: ${messageOf(cause)}`,
+          fix,
+        );
+      }
+      idle.push(session);
+    },
+  };
+}
+
+/** Closes the session unless it reads to the end. */
+export async function* readRows(
+  options: JdbcOptions,
+  { duck }: SourceContext,
+  session: Session,
+  { relation, columns }: JdbcTable,
+  predicate: string | undefined,
+): AsyncGenerator<Rows> {
+  const values = columns.map((column) => selectSql(column, options.database.dialect.quoteName(column.name)));
+  const sql = `${relation.prefix}SELECT ${values.join(", ")} FROM ${relation.from}${predicate ? ` WHERE ${predicate}` : ""}`;
+  try {
+    yield* spool(session.csv(sql), { scratch: duck.scratch, columns, abandon: () => session.close() });
+  } catch (cause) {
+    throw readError(options, relation, cause);
+  }
+}
