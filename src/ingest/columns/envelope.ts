@@ -69,9 +69,15 @@ export function writeCell<Item>(line: Line, column: EnvelopeColumn<Item>, item: 
   } else if (typeof value === "string") line.string(value);
   else if (!Buffer.isBuffer(value)) writeHeaders(line, value);
   else if (column.type === "binary") line.base64(value);
-  else if (isPlain(value)) line.quoted(value, 0, value.length);
-  else line.string(keyText(value));
+  else writeKey(line, value);
   return "written";
+}
+
+function writeKey(line: Line, key: Buffer): void {
+  if (!isPlain(key)) return line.string(keyText(key));
+  line.quote();
+  line.append(key);
+  line.quote();
 }
 
 function writeHeaders(line: Line, headers: readonly RecordHeader[]): void {

@@ -29,7 +29,7 @@ export class Numeral {
     let pointAt = -1;
     let first = -1;
     let last = -1;
-    for (; at < bytes.length; at++) {
+    for (; ; at++) {
       const byte = bytes[at] ?? 0;
       if (byte > ZERO && byte <= NINE) {
         if (first < 0) first = at;
@@ -71,7 +71,9 @@ export class Numeral {
       return isSurelyLess || (this.#point === 16 && this.text().replace("-", "") <= String(2 ** 53));
     }
     if (this.#digitCount <= SURE_DOUBLE_DIGITS && Math.abs(this.#point) < 300) return true;
-    return this.#hasDigitsOf(String(Number(this.text())));
+    const text = this.text();
+    const shortest = String(Number(text));
+    return shortest === text || this.#hasDigitsOf(shortest);
   }
 
   /** Whether the float, printed to as many digits as this has, gives this: C prints 0.1 as 0.10000000000000001. */

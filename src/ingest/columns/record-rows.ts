@@ -94,7 +94,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     await this.#json?.checkStored();
     const spool = this.#spool;
     for (const row of this.#waiting) {
-      spool.line.copy(row.begun, 0, row.begun.length);
+      spool.line.append(row.begun);
       this.#finish(row, undefined, row.place);
     }
     if (this.#refusal) throw this.#refusal;

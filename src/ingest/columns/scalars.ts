@@ -13,7 +13,7 @@ const MAX_PLAIN_BYTES = 40;
 
 export function copyNumber(slot: NumberSlot, scanner: Scanner, line: Line): boolean {
   if (scanner.peek() === QUOTE) return !slot.isInferred && copyQuotedNumber(slot, scanner, line);
-  return scanner.skipNumber() && writeNumber(slot, scanner.numeral, line);
+  return scanner.skipNumber() && writeNumber(slot, scanner, line);
 }
 
 function copyQuotedNumber(slot: NumberSlot, scanner: Scanner, line: Line): boolean {
@@ -25,17 +25,21 @@ function copyQuotedNumber(slot: NumberSlot, scanner: Scanner, line: Line): boole
   }
   scanner.skipString();
   const isNumber = numeral.read(bytes, at + 1) && numeral.end === scanner.tokenEnd - 1;
-  return slot.family === "decimal" && isNumber && writeNumber(slot, numeral, line);
+  return slot.family === "decimal" && isNumber && writeNumber(slot, scanner, line);
 }
 
 /** Spells it so that DuckDB reads it exactly as any type that the slot may have by the end of the batch. */
-function writeNumber(slot: NumberSlot, numeral: Numeral, line: Line): boolean {
+function writeNumber(slot: NumberSlot, { numeral, view }: Scanner, line: Line): boolean {
   if (!slot.accept(numeral)) return false;
-  const { bytes, start, end } = numeral;
+  const { start, end } = numeral;
   const isOdd = numeral.hasExponent || end - start > MAX_PLAIN_BYTES || (slot.family === "integer" && !numeral.isBare);
-  if (numeral.isBare && end - start <= 18) line.copy(bytes, start, end);
+  if (numeral.isBare && end - start <= 18) line.copy(view, start, end);
   else if (isOdd && numeral.fitsSomeDecimal) line.string(numeral.plainText());
-  else line.quoted(bytes, start, end);
+  else {
+    line.quote();
+    line.copy(view, start, end);
+    line.quote();
+  }
   return true;
 }
 
@@ -45,7 +49,7 @@ export function copyScalar(slot: ScalarSlot, scanner: Scanner, line: Line): bool
   if (slot.type === "string" && isString) scanner.skipString();
   else if (slot.type !== "boolean") return copyConverted(slot, scanner, line);
   else if (!scanner.skipBoolean()) return false;
-  line.copy(scanner.bytes, start, scanner.tokenEnd);
+  line.copy(scanner.view, start, scanner.tokenEnd);
   return true;
 }
 

@@ -1,4 +1,6 @@
 import { isUtf8 } from "node:buffer";
+import { KIB } from "../../base/units.ts";
+import { viewOf } from "./line.ts";
 import { Numeral } from "./numeral.ts";
 
 export const QUOTE = 0x22;
@@ -7,7 +9,10 @@ export const CLOSE_ARRAY = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const BACKSLASH = 0x5c;
-const END = -1;
+/** Follows the bytes, and is allowed nowhere in JSON, so no loop has to look for the end. */
+const END = 0;
+const SPARE_BYTES = 8;
+const USUAL_BYTES = 64 * KIB;
 
 const NULL = Buffer.from("null");
 const TRUE = Buffer.from("true");
@@ -19,9 +24,20 @@ const UNICODE_ESCAPE = /^\\u(d[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?!d[89a-f])[\
 /** Made once, since a topic may hold nothing else and a stack trace is dear. */
 const NOT_JSON = new SyntaxError("not JSON");
 
+const isSpace = (byte: number): boolean =>
+  byte <= 0x20 && (byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09);
+
+/** Of four bytes, sets the top bit of the first that is a control character, a quote or a backslash, and of none before. */
+function specialBytes(word: number): number {
+  const borrows = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  return borrows & ~word & 0x80808080;
+}
+
 /** Walks over JSON and checks it, allocating nothing. Between steps it rests on a token, never on white space. */
 export class Scanner {
-  bytes: Buffer = Buffer.alloc(0);
+  /** A copy of the JSON, with bytes to spare, so that it can be read four at a time. */
+  bytes = Buffer.alloc(USUAL_BYTES);
+  view = viewOf(this.bytes);
   at = 0;
   /** Where the last token ended. */
   tokenEnd = 0;
@@ -41,10 +57,16 @@ export class Scanner {
     }
   }
 
-  rewind(bytes: Buffer): void {
-    this.bytes = bytes;
-    this.#moveTo(0);
-    if (this.at === 0) this.skipIf(BOM);
+  rewind(json: Buffer): void {
+    const sizeBytes = Math.max(USUAL_BYTES, json.length + SPARE_BYTES);
+    if (this.bytes.length < sizeBytes || this.bytes.length > 4 * sizeBytes) {
+      this.bytes = Buffer.allocUnsafe(sizeBytes);
+      this.view = viewOf(this.bytes);
+    }
+    this.bytes.set(json);
+    this.bytes[json.length] = END;
+    this.at = 0;
+    if (!this.skipIf(BOM)) this.#moveTo(0);
   }
 
   peek(): number {
@@ -53,7 +75,6 @@ export class Scanner {
 
   skipIf(token: Buffer): boolean {
     const { bytes, at } = this;
-    if (at + token.length > bytes.length) return false;
     for (let index = 0; index < token.length; index++) if (bytes[at + index] !== token[index]) return false;
     this.#moveTo(at + token.length);
     return true;
@@ -74,12 +95,17 @@ export class Scanner {
   }
 
   skipString(): void {
-    const { bytes } = this;
+    const { view } = this;
     if (this.peek() !== QUOTE) throw NOT_JSON;
     let at = this.at + 1;
-    for (let byte = bytes[at] ?? END; byte !== QUOTE; byte = bytes[at] ?? END) {
-      if (byte < 0x20) throw NOT_JSON;
-      at += byte === BACKSLASH ? this.#escapeBytes(at) : 1;
+    for (;;) {
+      let marks = specialBytes(view.getInt32(at, true));
+      for (; marks === 0; marks = specialBytes(view.getInt32(at, true))) at += 4;
+      at += (31 - Math.clz32(marks & -marks)) >> 3;
+      const byte = view.getUint8(at);
+      if (byte === QUOTE) break;
+      if (byte !== BACKSLASH) throw NOT_JSON;
+      at += this.#escapeBytes(at);
     }
     this.#moveTo(at + 1);
   }
@@ -161,10 +187,7 @@ export class Scanner {
   #moveTo(tokenEnd: number): void {
     const { bytes } = this;
     let at = tokenEnd;
-    for (; at < bytes.length; at++) {
-      const byte = bytes[at] ?? END;
-      if (byte > 0x20 || (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09)) break;
-    }
+    while (isSpace(bytes[at] ?? END)) at++;
     this.tokenEnd = tokenEnd;
     this.at = at;
   }
