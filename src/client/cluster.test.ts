@@ -43,7 +43,8 @@ async function twoBrokers() {
   }
   const cluster = new Cluster([{ host: "127.0.0.1", port: await freePort() }, brokers[0].address], { retryForMs: 100 });
   onTestFinished(() => cluster.close());
-  const openProducer = async () => Producer.open(await Topic.open(cluster, "t"), { codec: "none", maxBatchBytes: 999 });
+  const openProducer = async (limits = {}) =>
+    Producer.open(await Topic.open(cluster, "t"), { codec: "none", maxBatchBytes: 999, ...limits });
   return { brokers, state, cluster, openProducer };
 }
 
@@ -67,6 +68,7 @@ test("batches go to their leaders, and follow one that moves without repeating t
 
 test.each([
   ["KAFKA_STORAGE_ERROR", true],
+  ["POLICY_VIOLATION", true],
   ["INVALID_RECORD", false],
 ])("a lasting %s fails the send; tried again first: %s", async (name, isRetried) => {
   const { state, openProducer } = await twoBrokers();
@@ -74,6 +76,16 @@ test.each([
   state.refusal = ErrorCode[name];
   await expect(producer.send(ONE_EACH.slice(1))).rejects.toThrow(name);
   expect([state.attempts > 1, producer.acknowledgedRecords, producer.recordsInDoubt]).toEqual([isRetried, 0, 1]);
+});
+
+test.each([
+  [999, 1],
+  [100, 2],
+])("with requests of %i bytes at most, two batches for one leader go in %i", async (maxRequestBytes, requests) => {
+  const { state, openProducer } = await twoBrokers();
+  state.leaders = [0, 0];
+  await (await openProducer({ maxRequestBytes })).send(ONE_EACH);
+  expect([state.attempts, state.stored.length]).toEqual([requests, 2]);
 });
 
 test("a topic that is created again is not taken for the old one", async () => {

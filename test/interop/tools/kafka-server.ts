@@ -24,6 +24,13 @@ export async function kafkaClass(mainClass: string, jvmOptions = ["-XX:TieredSto
   return [...jvmOptions, `-Dlog4j2.configurationFile=${LOG_CONFIG}`, "-cp", join(await kafkaJars(), "*"), mainClass];
 }
 
+interface Extras {
+  /** Beside the plain one, as `NAME://HOST:PORT`. */
+  listeners?: string[];
+  /** For `kafka-storage format`. */
+  formatOptions?: string[];
+}
+
 /** A real single-node Apache Kafka. Its ports and folder last across restarts. */
 export class KafkaServer {
   program: Program;
@@ -32,9 +39,9 @@ export class KafkaServer {
   readonly #properties = join(this.#folder.path, "server.properties");
   readonly #jvmOptions?: string[];
 
-  static async start(config: Record<string, string> = {}, jvmOptions?: string[]) {
+  static async start(config: Record<string, string> = {}, jvmOptions?: string[], extras: Extras = {}) {
     const server = new KafkaServer(await freePort(), jvmOptions);
-    await server.#format(await freePort(), config);
+    await server.#format(await freePort(), config, extras);
     await server.start();
     return server;
   }
@@ -48,13 +55,17 @@ export class KafkaServer {
     return `127.0.0.1:${this.port}`;
   }
 
-  async #format(controllerPort: number, config: Record<string, string>) {
+  async #format(
+    controllerPort: number,
+    config: Record<string, string>,
+    { listeners = [], formatOptions = [] }: Extras,
+  ) {
     const properties = {
       "process.roles": "broker,controller",
       "node.id": "1",
       "controller.quorum.voters": `1@127.0.0.1:${controllerPort}`,
       "controller.listener.names": "CONTROLLER",
-      listeners: `PLAINTEXT://${this.bootstrap},CONTROLLER://127.0.0.1:${controllerPort}`,
+      listeners: [`PLAINTEXT://${this.bootstrap}`, `CONTROLLER://127.0.0.1:${controllerPort}`, ...listeners].join(),
       "log.dirs": join(this.#folder.path, "data"),
       "offsets.topic.replication.factor": "1",
       "offsets.topic.num.partitions": "1",
@@ -68,7 +79,7 @@ export class KafkaServer {
     const lines = Object.entries(properties).map(([name, value]) => `${name}=${value}\n`);
     writeFileSync(this.#properties, lines.join(""));
     const options = [`--cluster-id=${randomBytes(16).toString("base64url")}`, "--config", this.#properties];
-    await run("java", [...(await kafkaClass("kafka.tools.StorageTool")), "format", ...options]);
+    await run("java", [...(await kafkaClass("kafka.tools.StorageTool")), "format", ...options, ...formatOptions]);
   }
 
   async start() {

@@ -72,7 +72,9 @@ export function startOf(options: Options): Start {
 
 function timeOf(options: Options, name: string, value: unknown): number {
   const text = String(value);
-  const isDate = /^\d{4}-\d\d-\d\d([T ][\d:.]+ ?(Z|[+-]\d\d:?\d\d))$/i.test(text);
+  const day = /^(\d{4}-\d\d-\d\d)[T ][\d:.]+ ?(Z|[+-]\d\d:?\d\d)$/i.exec(text)?.[1];
+  // Date would take 30 February for a day in March.
+  const isDate = day !== undefined && new Date(day).toJSON()?.startsWith(day);
   const timeMs = new Date(wholeNumberOf(value) ?? (isDate ? text : Number.NaN)).getTime();
   if (timeMs === 0 || timeMs >= MIN_LIKELY_TIME_MS) return timeMs;
   const fix = "Give milliseconds since 1970, or a time with its zone, such as 2026-01-31T08:00:00Z.";
