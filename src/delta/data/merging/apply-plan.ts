@@ -1,0 +1,86 @@
+// Writes the data files and deletion vectors of a merge.
+
+import { isOn } from "../../commits/properties.ts";
+import { quoteName } from "../../duck-text.ts";
+import { ChangeColumn } from "../../rows.ts";
+import { struct } from "../../schema.ts";
+import type { AddFile, Draft } from "../../table.ts";
+import { columnList } from "../conform.ts";
+import { deletedRows, VectorFile } from "../deletion-vectors.ts";
+import { fewAtATime } from "../few-at-a-time.ts";
+import { statsOf, widened } from "../file-stats.ts";
+import { FILE_BYTES, writePartition } from "../parquet-files.ts";
+import { fileSchema } from "../partitions.ts";
+import { reading } from "../scan.ts";
+import { writeSelect } from "../write-files.ts";
+import type { Merge } from "./job.ts";
+import type { Plan, TouchedFile } from "./plan.ts";
+
+const MAX_DELETED_SHARE = 0.5;
+
+export async function applyPlan(merge: Merge, plan: Plan): Promise<Pick<Draft, "added" | "removed">> {
+  const { site, definition, keys, tables } = merge;
+  const masked = new Set(isOn(definition, "delta.enableDeletionVectors") ? plan.touched.filter(isWorthMasking) : []);
+  const maskedIndexes = [-1, ...[...masked].map(({ index }) => index)].join(", ");
+
+  // An updated row keeps its place in a rewritten file, so that the file's range of keys stays as narrow as it was.
+  const inPlace = `(FROM ${plan.hits} WHERE _korvet_stays AND _korvet_file NOT IN (${maskedIndexes}))`;
+  const replacements = await tables.create(`
+    SELECT _korvet_file, _korvet_position, ${columnList(fileSchema(definition))}
+    FROM ${plan.changes} JOIN ${inPlace} USING (_korvet_change) ORDER BY _korvet_file, _korvet_position`);
+  const vectors = new VectorFile();
+  const survivors = await fewAtATime(plan.touched, (touched) =>
+    masked.has(touched) ? mask(merge, plan, touched, vectors) : rewrite(merge, plan, touched, replacements),
+  );
+  await vectors.store(site.objects);
+  await tables.drop(replacements);
+
+  const others = await writeSelect(
+    { site, definition, keepsCopies: true },
+    `SELECT ${columnList(definition.schema)} FROM ${plan.changes} ANTI JOIN ${inPlace} USING (_korvet_change)
+    WHERE ${ChangeColumn.action} <> 'delete' ORDER BY ${columnList(struct(keys))}, _korvet_change`,
+  );
+  return { added: [...survivors.flat(), ...others], removed: plan.touched.map(({ file }) => file) };
+}
+
+/** A file with a deletion vector must state its number of rows. */
+function isWorthMasking({ file, hitCount }: TouchedFile): boolean {
+  const deletedCount = hitCount + (file.deletionVector?.cardinality ?? 0);
+  return deletedCount <= (statsOf(file).numRecords ?? 0) * MAX_DELETED_SHARE;
+}
+
+async function mask(
+  { site }: Merge,
+  plan: Plan,
+  { file, index }: TouchedFile,
+  vectors: VectorFile,
+): Promise<AddFile[]> {
+  const lists = [await deletedRows(site.objects, file)];
+  await site.duck.connected(async (connection) => {
+    const select = `SELECT _korvet_position::UINTEGER FROM ${plan.hits} WHERE _korvet_file = ${index}`;
+    for await (const chunk of await connection.run(select))
+      lists.push(Uint32Array.from(chunk.getColumnValues(0), Number));
+  });
+  return [{ ...file, stats: widened(file.stats ?? "{}"), deletionVector: await vectors.add(lists) }];
+}
+
+function rewrite(merge: Merge, plan: Plan, { file, index }: TouchedFile, replacements: string): Promise<AddFile[]> {
+  const { site, definition } = merge;
+  const columns = fileSchema(definition).fields.map(({ name }) => {
+    const column = quoteName(name);
+    return `CASE WHEN new._korvet_position IS NULL THEN old.${column} ELSE new.${column} END AS ${column}`;
+  });
+  // Room to grow, or a full file would shed a tiny one at every merge.
+  const to = { site, definition, fileBytes: 2 * FILE_BYTES, keepsCopies: true };
+  return reading(site, definition, [file], (rows) =>
+    writePartition(
+      to,
+      file.partitionValues,
+      `SELECT ${columns.join(", ")} FROM (${rows}) AS old
+      ANTI JOIN (FROM ${plan.hits} WHERE _korvet_file = ${index} AND NOT _korvet_stays) AS gone
+        ON gone._korvet_position = old._korvet_position
+      LEFT JOIN (FROM ${replacements} WHERE _korvet_file = ${index}) AS new
+        ON new._korvet_position = old._korvet_position`,
+    ),
+  );
+}
