@@ -181,7 +181,7 @@ describe("bookmarks", () => {
       const expected = [...new Set(names)]
         .sort()
         .flatMap((name) => [...Array(STEPS).keys()].map((step) => name + step));
-      expect(snapshot.files.map(({ tags }) => tags.step).sort()).toEqual(expected);
+      expect(snapshot.files.map(({ tags }) => String(tags.step)).sort()).toEqual(expected);
       expect(pathsOf(snapshot)).toHaveLength(snapshot.version + 1);
     };
     const names = fc.array(fc.constantFrom("p", "q"), { minLength: 2, maxLength: 4 });

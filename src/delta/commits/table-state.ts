@@ -1,4 +1,5 @@
 // Delta's action reconciliation: what a run of actions leaves.
+import { unescape as percentDecoded } from "node:querystring";
 import { z } from "zod";
 import { assert, present } from "../../base/assert.ts";
 import type { StructType } from "../schema.ts";
@@ -23,13 +24,7 @@ export function stateOf(snapshot: Snapshot): TableState {
 }
 
 /** Engines differ in which characters they escape. */
-export function decodedPath(path: string): string {
-  try {
-    return path.includes("%") ? decodeURIComponent(path) : path;
-  } catch {
-    return path;
-  }
-}
+export const decodedPath = (path: string): string => (path.includes("%") ? percentDecoded(path) : path);
 
 export type LogicalFile = { readonly path: string; readonly deletionVector?: DeletionVector };
 
@@ -111,10 +106,10 @@ export function advance(site: TableSite, before: TableState | undefined, commits
 }
 
 /** Of statistics that a checkpoint has only as a struct, the row count is kept: deletion vectors need it. */
-function fileOf({ dataChange: _, stats_parsed: parsed, ...file }: NonNullable<Action["add"]>): AddFile {
-  return file.stats === undefined && parsed?.numRecords !== undefined
-    ? { ...file, stats: JSON.stringify(parsed) }
-    : file;
+function fileOf(add: NonNullable<Action["add"]>): AddFile {
+  const { path, partitionValues, size, modificationTime, tags, deletionVector, stats_parsed: parsed } = add;
+  const stats = add.stats ?? (parsed?.numRecords === undefined ? undefined : JSON.stringify(parsed));
+  return { path, partitionValues, size, modificationTime, stats, tags, deletionVector };
 }
 
 /** Any name passes for a type here: `checkReadable` refuses those that we do not know. */
