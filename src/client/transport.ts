@@ -48,8 +48,7 @@ export function failureOf(socket: Socket, address: Address, cause: Error): Error
     const problem = `${formatAddress(address)} wants a client certificate that it trusts.`;
     return new UserError(problem, "Give one in kafka.ssl.keystore.location.", { cause });
   }
-  const isHandshakeOver = socket.getPeerFinished() !== undefined;
-  if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || (code === "ECONNRESET" && !isHandshakeOver)) {
+  if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || (code === "ECONNRESET" && !socket.authorized)) {
     return failure("it broke off the TLS handshake, as a port without TLS does");
   }
   return failure(REASONS[code] ?? ("reason" in cause ? `TLS failed (${String(cause.reason)})` : cause.message));

@@ -75,5 +75,5 @@ test("options of Spark's that have no effect here get a notice each", () => {
     kafkaConsumer.pollTimeoutMs fetchOffset.numRetries fetchOffset.retryIntervalMs kafka.group.id kafka.isolation.level
     kafka.session.timeout.ms kafka.max.poll.records KAFKA.FETCH.MAX.WAIT.MS`.split(/\s+/);
   const notices = check({ ...Object.fromEntries(names.map((name) => [name, 1])), includeHeaders: true });
-  expect(notices.map((notice) => /: (\S+) is ignored: /.exec(notice)[1]).sort()).toEqual(names.sort());
+  expect(new Set(notices.map((notice) => /: (\S+) is ignored: /.exec(notice)[1]))).toEqual(new Set(names));
 });

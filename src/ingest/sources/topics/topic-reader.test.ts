@@ -24,7 +24,7 @@ async function setUp() {
     const options = optionsOf({ ...rig.bootstrap, ...given });
     return new SubscribedTopics(await connectionOf(options).open(rig.context), subscriptionOf(options));
   };
-  const open = async (given: object = { subscribe: "t" }, { from = undefined, ...rest } = {}) => {
+  const open = async (given: object = { subscribe: "t" }, { from, ...rest }: Record<string, unknown> = {}) => {
     const topics = await topicsOf(given);
     const position = from ?? (await topics.locate(startOf(optionsOf(given))));
     return TopicReader.open(topics, position, {
