@@ -113,7 +113,7 @@ test.each([
   ["gs://lake", "GOOGLE_STORAGE_ENDPOINT"],
 ])("%s survives an error whose body is cut", async (url, variable) => {
   const { endpoint } = await serve((_, reply) => {
-    reply.writeHead(503, { "content-length": 100 }).write("Serv", () => setTimeout(() => reply.destroy(), 20));
+    reply.writeHead(404, { "content-length": 100 }).write("Serv", () => setTimeout(() => reply.destroy(), 20));
   });
   const env = { ...AWS_KEYS, AZURE_STORAGE_SAS_TOKEN: "sig=x", [variable]: `${endpoint}/acct` };
   // Google's SDK does not notice the cut, and falls silent.

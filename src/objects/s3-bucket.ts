@@ -112,7 +112,9 @@ class S3Bucket implements Bucket {
 
   diagnose(error: unknown): Diagnosis {
     const name = error instanceof Error ? error.name : "";
-    const status = (error as Partial<S3ServiceException>).$metadata?.httpStatusCode;
+    // A status says too little once its body is cut: a 404 may be for the key or for the bucket.
+    const isCut = codeOf(error) === "ECONNRESET";
+    const status = isCut ? undefined : (error as Partial<S3ServiceException>).$metadata?.httpStatusCode;
     const message = messageOf(error) || String(codeOf(error));
     return { meaning: MEANINGS[name], status, detail: status ? `${name} (${status}): ${message}` : message };
   }

@@ -7,7 +7,7 @@ import { MIB } from "../../src/base/units.ts";
 import type { ObjectStore } from "../../src/objects/object-store.ts";
 import { scratchFolder } from "./scratch.ts";
 
-export async function listed(store: ObjectStore, prefix = "", after?: string) {
+async function listed(store: ObjectStore, prefix = "", after?: string) {
   const objects = [];
   for await (const object of store.list(prefix, after)) objects.push(object);
   return objects;
