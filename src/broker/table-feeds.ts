@@ -20,6 +20,8 @@ export interface TableFeeds {
   objection(topicName: string, landing: Landing): Promise<string | undefined>;
   /** Says that a topic was created, configured or deleted. */
   topicsChanged(): void;
+  /** Asks that what the topic has now be committed without waiting for `flushMs`. Cheap, and may be repeated. */
+  hurry(topicId: string): void;
   /** The table has every committed record below this offset. 0 until more is known. */
   landedOffset(topicId: string, table: string, partition: number): number;
 }
