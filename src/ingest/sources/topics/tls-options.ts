@@ -35,7 +35,9 @@ export function tlsOf(options: Options, isOn: boolean): (() => Promise<Tls>) | u
   const load = async (store: Store | undefined, parse: typeof trusted): Promise<SecureContextOptions> => {
     if (store === undefined) return {};
     try {
-      const settings = await parse(await store.read(), store.password, keyPassword);
+      const bytes = await store.read();
+      if (bytes.length === 0) throw new Error("it is empty");
+      const settings = await parse(bytes, store.password, keyPassword);
       createSecureContext(settings);
       return settings;
     } catch (cause) {
