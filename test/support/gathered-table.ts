@@ -66,7 +66,7 @@ export class GatheredTable {
     const { rows, misfits } = await this.add(...records).gatherer.take();
     const name = this.#duck.newTableName();
     await this.#duck.run(`CREATE TABLE ${name} AS ${rows.sql}`);
-    if (this.#name) await this.#duck.run(`INSERT INTO ${name} BY NAME ${this.#textSql()}`);
+    if (this.#name) await this.#duck.run(`INSERT INTO ${name} BY NAME ${this.#textSql()}; DROP TABLE ${this.#name}`);
     this.#name = name;
     this.schema = JSON.parse(JSON.stringify(rows.schema));
     this.misfits.rescued += misfits.rescued;
@@ -80,6 +80,10 @@ export class GatheredTable {
     return this.#duck.all(
       `${this.#textSql()} ORDER BY ${this.#format.format === "raw" ? '"offset"' : "_offset"}::BIGINT`,
     );
+  }
+
+  async drop() {
+    await this.#duck.run(`DROP TABLE ${this.#name}`);
   }
 
   async column(name) {

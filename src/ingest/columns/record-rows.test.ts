@@ -96,6 +96,7 @@ test("any values, however they are split into batches, can be put together again
       );
       return row._raw_value ?? [...facts(asJson(row, table.schema)), ...rescued].sort();
     });
+    await table.drop();
     const sent = batches.flatMap(({ values }) => values.map((each) => Buffer.from(each)));
     expect(rebuilt).toEqual(
       sent.map((each) => (each[0] === 0x7b && isJson(each) ? facts(parseExactly(String(each))).sort() : each)),
@@ -106,7 +107,9 @@ test("any values, however they are split into batches, can be put together again
 
 test("a record that teaches its columns gives the same row as when they are known", async () => {
   const property = fc.asyncProperty(object, async (json) => {
-    const [first, second] = await (await new GatheredTable(duck).commit(json, json)).rows();
+    const table = await new GatheredTable(duck).commit(json, json);
+    const [first, second] = await table.rows();
+    await table.drop();
     expect({ ...second, _offset: "0" }).toEqual(first);
   });
   await fc.assert(property, { numRuns: 20 });

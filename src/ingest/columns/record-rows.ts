@@ -69,7 +69,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     });
     this.#json = format === "json" ? new JsonColumns(schema, jsonKeys, names, parts) : undefined;
     this.#merges = mergeKeys.length > 0;
-    this.#spool = new Spool(parts.duck);
+    this.#spool = new Spool(parts.duck.scratch);
   }
 
   get isFull(): boolean {
@@ -107,7 +107,7 @@ class RecordRows<Item> implements Gatherer<Item> {
       release: () => spool.remove(),
     };
     const gathered = { rows: this.#merges ? asChanges(rows) : rows, misfits: this.#misfits };
-    this.#spool = new Spool(this.#parts.duck);
+    this.#spool = new Spool(this.#parts.duck.scratch);
     this.#misfits = { rescued: 0, malformed: 0 };
     this.#waiting = [];
     this.#waitingBytes = 0;

@@ -3,13 +3,16 @@
 // binary is base64. Fractions are quoted, as DuckDB reads a bare one through a double.
 import { appendFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import type { Json } from "../../base/json.ts";
 import { KIB, MIB } from "../../base/units.ts";
-import type { Duck } from "../../delta/duck.ts";
-import { duckType, quoteName, quotePath, quoteText } from "../../delta/duck-text.ts";
-import { arrayOf, type DataType, field, type StructField, struct } from "../../delta/schema.ts";
+import { duckType, quoteName, quotePath } from "../../delta/duck-text.ts";
+import type { DataType, StructField } from "../../delta/schema.ts";
+import type { ScratchFolder } from "../../delta/scratch-folder.ts";
 import { Line } from "./line.ts";
 
 const WRITE_BYTES = 256 * KIB;
+/** A longer row gets a file of its own, so that DuckDB's buffers stay small. */
+const MAX_LINE_BYTES = MIB;
 
 export interface SpoolColumn {
   readonly tag: string;
@@ -22,13 +25,15 @@ export const labelOf = (tag: string | number): string => `"${tag}":`;
 export class Spool {
   readonly line = new Line();
   rowCount = 0;
+  readonly #scratch: ScratchFolder;
   readonly #path: string;
+  readonly #longRowPaths: string[] = [];
   #writtenBytes = 0;
   #rowAt = 0;
-  #longestRowBytes = 0;
 
-  constructor(duck: Duck) {
-    this.#path = duck.scratch.newPath(".json");
+  constructor(scratch: ScratchFolder) {
+    this.#scratch = scratch;
+    this.#path = scratch.newPath();
   }
 
   get sizeBytes(): number {
@@ -36,11 +41,16 @@ export class Spool {
   }
 
   endRow(): void {
-    this.line.close("}\n");
+    const { line } = this;
+    line.close("}\n");
     this.rowCount++;
-    this.#longestRowBytes = Math.max(this.#longestRowBytes, this.line.length - this.#rowAt);
-    if (this.line.length >= WRITE_BYTES) this.#write();
-    this.#rowAt = this.line.length;
+    if (line.length - this.#rowAt > MAX_LINE_BYTES) {
+      const path = this.#scratch.newPath();
+      this.#longRowPaths.push(path);
+      this.#move(path, this.#rowAt);
+      this.#flush();
+    } else if (line.length >= WRITE_BYTES) this.#flush();
+    this.#rowAt = line.length;
   }
 
   /** Takes back the row that was begun, and returns its bytes. */
@@ -50,39 +60,51 @@ export class Spool {
     return begun;
   }
 
-  /** Ends the file, and returns a SELECT of it. */
+  /** Ends the batch, and returns a SELECT of it. */
   finish(columns: readonly SpoolColumn[]): string {
-    this.#write();
-    const types = columns.map(({ tag, field }) => `'${tag}': ${quoteText(duckType(spooled(field.type)))}`);
-    const values = columns.map(({ tag, field }) => `${restored(field.type, `s."${tag}"`)} AS ${quoteName(field.name)}`);
-    // Each of DuckDB's threads takes a buffer of twice the greatest size.
-    const options = `format = 'newline_delimited', hive_partitioning = false, columns = {${types.join(", ")}},
-      maximum_object_size = ${this.#longestRowBytes + MIB}`;
-    return `SELECT ${values.join(", ")} FROM read_json(${quotePath(this.#path)}, ${options}) s`;
+    this.#flush();
+    // `read_json` is no faster, and holds 32 MiB or more in each thread.
+    let lines = `FROM read_csv(${quotePath(this.#path)}, columns = {content: 'VARCHAR'}, auto_detect = false,
+      header = false, delim = '\\t', quote = '', escape = '', new_line = '\\n', hive_partitioning = false,
+      max_line_size = ${MAX_LINE_BYTES + KIB}, buffer_size = ${2 * MAX_LINE_BYTES})`;
+    if (this.#longRowPaths.length > 0) {
+      lines += ` UNION ALL SELECT content FROM read_text([${this.#longRowPaths.map(quotePath).join(", ")}])`;
+    }
+    const shape = JSON.stringify(Object.fromEntries(columns.map(({ tag, field }) => [tag, shapeOf(field.type)])));
+    const values = columns.map(
+      ({ tag, field }) => `${restored(field.type, `r['${tag}']`)} AS ${quoteName(field.name)}`,
+    );
+    return `SELECT ${values.join(", ")} FROM (SELECT from_json(content, '${shape}') AS r FROM (${lines}))`;
   }
 
-  remove(): Promise<void> {
-    return rm(this.#path, { force: true });
+  async remove(): Promise<void> {
+    await Promise.all([this.#path, ...this.#longRowPaths].map((path) => rm(path, { force: true })));
   }
 
-  /** A write this small only reaches the page cache, and being synchronous it needs no queue. */
-  #write(): void {
-    appendFileSync(this.#path, this.line.bytes.subarray(0, this.line.length));
-    this.#writtenBytes += this.line.length;
+  #flush(): void {
+    this.#move(this.#path, 0);
     this.line.clear();
+  }
+
+  /** The write only has to reach the page cache, and being synchronous it needs no queue. */
+  #move(path: string, start: number): void {
+    appendFileSync(path, this.line.bytes.subarray(start, this.line.length));
+    this.#writtenBytes += this.line.length - start;
+    this.line.length = start;
   }
 }
 
-function spooled(type: DataType): DataType {
-  if (type === "timestamp" || type === "timestamp_ntz") return "long";
-  if (typeof type === "string") return type === "binary" ? "string" : type;
+/** A type in the spool, as `from_json` is told it. */
+function shapeOf(type: DataType): Json {
+  if (type === "timestamp" || type === "timestamp_ntz") return "BIGINT";
+  if (typeof type === "string") return type === "binary" ? "VARCHAR" : duckType(type);
   switch (type.type) {
     case "struct":
-      return struct(type.fields.map((inner, index) => field(String(index), spooled(inner.type))));
+      return Object.fromEntries(type.fields.map((inner, position) => [position, shapeOf(inner.type)]));
     case "array":
-      return arrayOf(spooled(type.elementType));
+      return [shapeOf(type.elementType)];
     case "map":
-      return arrayOf(struct([field("0", spooled(type.keyType)), field("1", spooled(type.valueType))]));
+      return [{ 0: shapeOf(type.keyType), 1: shapeOf(type.valueType) }];
   }
 }
 
