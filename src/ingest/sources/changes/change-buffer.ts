@@ -62,9 +62,12 @@ export class ChangeBuffer {
 
   /**
    * Hands over the changes and starts afresh. A doubtful row gives way to the source's row of today, if there is one:
-   * that is ahead of the changes, but the changes to come bring the two together.
+   * that is ahead of the changes, but the changes to come bring the two together. So do the rows in `reread`.
    */
-  async take(lookUp: LookUp): Promise<{ rows: Changes; truncates: boolean }> {
+  async take(
+    lookUp: LookUp,
+    reread: AsyncIterable<Rows> | readonly Rows[] = [],
+  ): Promise<{ rows: Changes; truncates: boolean }> {
     const table = this.#duck.newTableName();
     const release = (): Promise<void> => this.#duck.run(`DROP TABLE IF EXISTS ${table}`);
     const net = this.#net();
@@ -74,6 +77,7 @@ export class ChangeBuffer {
       const doubtCount = net.finish();
       await this.#duck.run(`CREATE TABLE ${table} AS ${this.#typedSql(spool, net.keepsValues)}`);
       if (doubtCount > 0) await this.#settleDoubts(table, doubtCount, lookUp);
+      for await (const rows of reread) await addUpserts(this.#duck, table, this.schema, rows);
       const [counted] = await this.#duck.all<{ count: bigint }>(`SELECT count(*) AS count FROM ${table}`);
       const sql = `SELECT * FROM ${table}`;
       const count = Number(counted?.count);

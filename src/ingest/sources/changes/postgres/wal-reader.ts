@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { Client, Connection } from "pg";
 import { type CancelTimer, type Clock, waitAtMost } from "../../../../base/clock.ts";
 import { Latch } from "../../../../base/latch.ts";
@@ -7,6 +8,7 @@ import { decodeWalMessage, encodeStatus, type WalMessage } from "./pgoutput.ts";
 
 /** Far below `wal_sender_timeout`, since the server's own pings go unread while the socket is paused. */
 const STATUS_INTERVAL_MS = 500;
+const GOODBYE_MS = 2000;
 const MAX_QUEUED_BYTES = MIB;
 
 /** pg's declarations leave this method out. */
@@ -71,9 +73,14 @@ export class WalReader {
     this.#sendStatus(0n, false);
   }
 
-  stop(): void {
+  /** Says goodbye, so that the server takes in the last confirmation and frees the slot. */
+  async stop(): Promise<void> {
+    const { stream } = this.#connection;
     this.#fail(new Error("The replication stream is closed"));
-    this.#connection.stream.resume();
+    if (stream.destroyed) return;
+    stream.resume();
+    this.#connection.end();
+    await waitAtMost(this.#clock, GOODBYE_MS, once(stream, "close"));
   }
 
   #receive(chunk: Buffer): void {

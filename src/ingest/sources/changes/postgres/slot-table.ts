@@ -1,0 +1,229 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Client } from "pg";
+import { present } from "../../../../base/assert.ts";
+import { UserError } from "../../../../base/user-error.ts";
+import { quoteText } from "../../../../delta/duck-text.ts";
+import { decimalOf } from "../../../../delta/schema.ts";
+import type { Batch } from "../../../source.ts";
+import type { JdbcColumn } from "../../jdbc/columns.ts";
+import { type AfterLoad, type KeyedTable, REFRESH_FIX } from "../capture.ts";
+import { ChangeBuffer } from "../change-buffer.ts";
+import { keyColumnsOf, lookUpIn } from "../look-up.ts";
+import { alterationOf, haveSameColumns, valueInOlderRows } from "./alteration.ts";
+import { type Lsn, lsnText, parseLsn } from "./lsn.ts";
+import { endOfLog, type Origin } from "./origin.ts";
+import type { RelationColumn, RowChange } from "./pgoutput.ts";
+import type { NumberedColumn, TableFacts, TypedColumn } from "./table-facts.ts";
+
+export type SlotPosition = AfterLoad & {
+  readonly slot: string;
+  /** Every transaction that commits before it is applied. */
+  readonly lsn: string;
+  /** How many changes to this table are applied of the transaction that commits at `lsn`. */
+  readonly applied?: number;
+  readonly oid: number;
+  readonly membership: number | null;
+  readonly columns: readonly NumberedColumn[];
+  /** As it was when the table last had just these columns. */
+  readonly storage: string;
+  /** The tables that were followed with this one. */
+  readonly peers?: readonly string[];
+  /**
+   * Stored rows may be from as late as this. Before `allLsn`, any value that a change leaves out is looked up. Before
+   * `movesLsn`, only one whose row changes key, as the row that is stored under the old key may be another by then.
+   */
+  readonly overlap?: { readonly allLsn: string; readonly movesLsn: string };
+};
+
+/** One table of a slot's stream. */
+export class SlotTable {
+  readonly table: KeyedTable;
+  readonly oid: number;
+  readonly startLsn: Lsn;
+  /** Its last Relation message, until the first change that counts has taken it in. */
+  announced: readonly RelationColumn[] | undefined;
+  readonly #origin: Origin;
+  readonly #client: Client;
+  readonly #skipCount: number;
+  #position: SlotPosition;
+  #overlap: { allLsn: Lsn; movesLsn: Lsn };
+  #columns: readonly JdbcColumn[];
+  #buffer: ChangeBuffer;
+  #altered: Pick<Batch, "droppedColumns" | "addedColumnValues"> | undefined;
+  #mustCommit: boolean;
+  /** The last transaction that changed the table, and how many of its changes have been seen. */
+  #commitLsn: Lsn = 0n;
+  #seenCount = 0;
+
+  static async open(origin: Origin, client: Client, table: KeyedTable, stored: SlotPosition): Promise<SlotTable> {
+    const { slot, oid, membership, columns, storage, lsn, applied } = stored;
+    const blurredLsn = stored.isBlurred ? lsnText(await endOfLog(client)) : undefined;
+    const overlap = blurredLsn === undefined ? stored.overlap : { allLsn: blurredLsn, movesLsn: blurredLsn };
+    const peers = origin.tables.map(({ name }) => name).sort();
+    const position = { slot, lsn, applied, oid, membership, columns, storage, peers, overlap };
+    const mustCommit = stored.isBlurred === true || !isDeepStrictEqual(stored.peers, peers);
+    return new SlotTable(origin, client, table, position, await typed(origin, client, table, columns), mustCommit);
+  }
+
+  private constructor(
+    origin: Origin,
+    client: Client,
+    table: KeyedTable,
+    position: SlotPosition,
+    columns: JdbcColumn[],
+    mustCommit: boolean,
+  ) {
+    const { allLsn = "0/0", movesLsn = "0/0" } = position.overlap ?? {};
+    this.table = table;
+    this.oid = position.oid;
+    this.startLsn = parseLsn(position.lsn);
+    this.#origin = origin;
+    this.#client = client;
+    this.#skipCount = position.applied ?? 0;
+    this.#position = position;
+    this.#overlap = { allLsn: parseLsn(allLsn), movesLsn: parseLsn(movesLsn) };
+    this.#columns = columns;
+    this.#buffer = this.#newBuffer();
+    this.#mustCommit = mustCommit;
+  }
+
+  get fullness(): number {
+    return this.#buffer.fullness;
+  }
+
+  get columns(): readonly NumberedColumn[] {
+    return this.#position.columns;
+  }
+
+  get hasBatch(): boolean {
+    return this.#mustCommit || this.#hasChanges;
+  }
+
+  get #hasChanges(): boolean {
+    return !this.#buffer.isEmpty || this.#altered !== undefined;
+  }
+
+  /** Whether the next change, of the transaction that commits at `commitLsn`, is in the Delta table already. */
+  hasApplied(commitLsn: Lsn): boolean {
+    if (commitLsn !== this.startLsn) return commitLsn < this.startLsn;
+    return (commitLsn === this.#commitLsn ? this.#seenCount : 0) < this.#skipCount;
+  }
+
+  /** `undefined` truncates. */
+  apply(commitLsn: Lsn, change: RowChange | undefined): void {
+    const isRepeat = this.hasApplied(commitLsn);
+    this.#seenCount = commitLsn === this.#commitLsn ? this.#seenCount + 1 : 1;
+    this.#commitLsn = commitLsn;
+    if (isRepeat) return;
+    if (change === undefined) this.#buffer.truncate();
+    else if (change.kind === "delete") this.#buffer.delete(change.before);
+    else {
+      const { after, before } = change;
+      const overlapLsn = before ? this.#overlap.movesLsn : this.#overlap.allLsn;
+      this.#buffer.upsert(after, before, commitLsn < overlapLsn && after.includes(undefined));
+    }
+  }
+
+  /**
+   * Takes on the columns that the table has from transaction `xid` on. It returns false, and does nothing, if changes
+   * with other columns must be taken first.
+   */
+  async adopt(
+    seen: readonly (TypedColumn & { isIdentity?: boolean })[],
+    facts: TableFacts,
+    xid: number,
+  ): Promise<boolean> {
+    const isSame = haveSameColumns(this.columns, seen);
+    if (!isSame && this.#hasChanges) return false;
+    const { columns, added, dropped } = alterationOf(this.columns, seen, facts);
+    const lacking = keyColumnsOf(this.table).find(
+      ({ name }) => !seen.some((one) => one.name === name && one.isIdentity !== false),
+    );
+    if (lacking) throw new UserError(`The replica identity of ${facts.sqlName} has lost ${lacking.name}.`, REFRESH_FIX);
+
+    if (!isSame) {
+      const before = this.#columns;
+      const after = await typed(this.#origin, this.#client, this.table, columns);
+      const addedColumnValues: Record<string, string> = {};
+      for (const column of added) {
+        const { field, fromText } = present(after[columns.indexOf(column)], "an added column");
+        const text = await valueInOlderRows(this.#client, facts, column, { storage: this.#position.storage, xid });
+        if (text !== null) addedColumnValues[field.name] = fromText(quoteText(text));
+      }
+      checkFields(before, after, facts.sqlName);
+      const droppedColumns = before
+        .filter(({ name }) => dropped.some((one) => one.name === name))
+        .map(({ field }) => field.name);
+      this.#altered = { droppedColumns, addedColumnValues };
+      this.#columns = after;
+      this.#buffer = this.#newBuffer();
+    }
+    const storage = isDeepStrictEqual(columns, facts.columns) ? facts.storage : this.#position.storage;
+    this.#position = { ...this.#position, columns: isSame ? this.columns : columns, storage };
+    return true;
+  }
+
+  /** `lsn` is how far the stream has come: the commit of the transaction that it is in, if any. */
+  async take(lsn: Lsn): Promise<Batch> {
+    const { database, context } = this.#origin;
+    const lookUp = lookUpIn(database, this.table, context.duck);
+    let hasLookedUp = false;
+    const changes = await this.#buffer.take((keys) => {
+      hasLookedUp = true;
+      return lookUp(keys);
+    });
+    if (hasLookedUp) this.#overlap.movesLsn = await endOfLog(this.#client);
+
+    const { allLsn, movesLsn } = this.#overlap;
+    const overlap = lsn < movesLsn ? { allLsn: lsnText(allLsn), movesLsn: lsnText(movesLsn) } : undefined;
+    const place = this.hasApplied(lsn)
+      ? {}
+      : { lsn: lsnText(lsn), applied: lsn === this.#commitLsn ? this.#seenCount : 0 };
+    const batch = {
+      table: this.table.name,
+      ...changes,
+      ...this.#altered,
+      position: { ...this.#position, ...place, overlap },
+    };
+    this.#altered = undefined;
+    this.#mustCommit = false;
+    return batch;
+  }
+
+  close(): void {
+    this.#buffer.discard();
+  }
+
+  #newBuffer(): ChangeBuffer {
+    const lacking = this.table.changeKeys.find((key) => !this.#columns.some(({ field }) => field.name === key));
+    if (lacking) throw new UserError(`The key column ${lacking} of ${this.table.name} is new or renamed.`, REFRESH_FIX);
+    return new ChangeBuffer(this.#origin.context.duck, this.#columns, this.table.changeKeys);
+  }
+}
+
+function typed(
+  { database }: Origin,
+  client: Client,
+  table: KeyedTable,
+  columns: readonly TypedColumn[],
+): Promise<JdbcColumn[]> {
+  const listed = columns.map(({ name, typeOid, typeModifier }) => ({ name, oid: typeOid, typmod: typeModifier }));
+  return database.postgresColumns(client, table.name, listed);
+}
+
+/** An alteration that keeps every value may still not fit the Delta table. */
+function checkFields(before: readonly JdbcColumn[], after: readonly JdbcColumn[], table: string): void {
+  for (const { name, field } of after) {
+    const earlier = before.find(
+      (one) => one.name === name || one.field.name.toLowerCase() === field.name.toLowerCase(),
+    );
+    if (earlier === undefined) continue;
+    const outgrowsDecimal = decimalOf(earlier.field.type) !== undefined && decimalOf(field.type) === undefined;
+    if (earlier.name !== name || earlier.field.name !== field.name || outgrowsDecimal) {
+      throw new UserError(
+        `The column ${name} of ${table} no longer fits the Delta column ${earlier.field.name}.`,
+        REFRESH_FIX,
+      );
+    }
+  }
+}
