@@ -20,6 +20,8 @@ const FIXES: Partial<Record<ErrorName, string>> = {
   GROUP_ID_NOT_FOUND: "Check the name with `korvet groups list`.",
   NON_EMPTY_GROUP: STOP_THE_CONSUMERS,
   UNKNOWN_MEMBER_ID: STOP_THE_CONSUMERS,
+  POLICY_VIOLATION:
+    "A compacted topic cannot be trimmed, nor can records that its table lacks; see `korvet pipelines list`.",
   UNSUPPORTED_VERSION: "Use a newer broker.",
 };
 

@@ -4,23 +4,26 @@ import { systemClock as clock } from "../base/clock.ts";
 import type { Logger } from "../base/logger.ts";
 import { Broker } from "../broker/broker.ts";
 import { type Address, formatAddress } from "../client/address.ts";
+import type { TableServices } from "../http/table-routes.ts";
 import { KafkaListener } from "../kafka/listener.ts";
 import { objectOpener } from "../objects/open.ts";
 import type { Store } from "../store/store.ts";
 import { isWildcard } from "./hosts.ts";
 import { coldTierOf, type Settings } from "./settings.ts";
+import { openTables, type Tables } from "./start-tables.ts";
 
 export interface RunningBroker {
   readonly bound: Address;
   readonly advertised: Address;
   readonly storeDescription: string;
+  readonly tables: TableServices;
   /** Resolves if the broker cannot go on. */
   readonly failed: Promise<Error>;
   problems(): string[];
   stop(): Promise<void>;
 }
 
-/** Wires the Kafka listener, the broker and its store together. */
+/** Wires the Kafka listener, the broker, its store and its tables together. */
 export async function startBroker(settings: Settings, logger: Logger): Promise<RunningBroker> {
   const { server, topics, groups } = settings;
   let onFailure: (error: Error) => void = () => {};
@@ -37,7 +40,9 @@ export async function startBroker(settings: Settings, logger: Logger): Promise<R
 
   let store: Store | undefined;
   let broker: Broker | undefined;
+  let tables: Tables | undefined;
   const stop = async (): Promise<void> => {
+    await tables?.stop();
     await listener.stop();
     await broker?.close();
     await store?.close();
@@ -53,13 +58,25 @@ export async function startBroker(settings: Settings, logger: Logger): Promise<R
       consumerSessionTimeoutMs: groups.consumerSessionTimeoutMs,
     };
     const coldTier = { location: coldTierOf(settings), open: objectOpener(process.env) };
-    broker = await Broker.open({ store, clock, logger, settings: brokerSettings, coldTier, onFailure });
+    tables = await openTables(settings, store, bound, logger);
+    const tableFeeds = tables.feeds;
+    const opened = await Broker.open({
+      store,
+      clock,
+      logger,
+      settings: brokerSettings,
+      coldTier,
+      tableFeeds,
+      onFailure,
+    });
+    broker = opened;
+    listener.serve({ broker, advertised, maxRequestBytes: server.maxRequestBytes, logger });
+    const running = { bound, advertised, storeDescription: store.description, failed, stop };
+    return { ...running, tables: await tables.start(broker), problems: () => opened.problems() };
   } catch (error) {
     await stop();
     throw error;
   }
-  listener.serve({ broker, advertised, maxRequestBytes: server.maxRequestBytes, logger });
-  return { bound, advertised, storeDescription: store.description, failed, problems: () => broker.problems(), stop };
 }
 
 /** Loads only the store in use, as each brings a library that is slow to load. */

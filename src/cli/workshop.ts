@@ -8,16 +8,21 @@ import { objectOpener } from "../objects/open.ts";
 
 const DEFAULT_MEMORY_BYTES = Math.min(Math.max(availableParallelism(), 2), 16) * 128 * MIB;
 
+export async function openWorkshop(memoryBytes: number | undefined, logger: Logger): Promise<Workshop> {
+  const duck = await Duck.open({ scratchDir: tmpdir(), memoryBytes: memoryBytes ?? DEFAULT_MEMORY_BYTES });
+  return { duck, openObjects: objectOpener(process.env), clock, logger };
+}
+
 /** Opens DuckDB and object storage for `use`, and removes the scratch folder after. */
 export async function withWorkshop<T>(
   memoryBytes: number | undefined,
   logger: Logger,
   use: (workshop: Workshop) => Promise<T>,
 ): Promise<T> {
-  const duck = await Duck.open({ scratchDir: tmpdir(), memoryBytes: memoryBytes ?? DEFAULT_MEMORY_BYTES });
+  const workshop = await openWorkshop(memoryBytes, logger);
   try {
-    return await use({ duck, openObjects: objectOpener(process.env), clock, logger });
+    return await use(workshop);
   } finally {
-    await duck.close();
+    await workshop.duck.close();
   }
 }

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { DuckDBConnection, DuckDBInstance, JS } from "@duckdb/node-api";
+import { Serial } from "../base/serial.ts";
 import { MIB } from "../base/units.ts";
 import { asRefusal } from "./duck-refusal.ts";
 import { ScratchFolder } from "./scratch-folder.ts";
@@ -17,6 +18,8 @@ const BYTES_PER_THREAD = 96 * MIB;
 /** The process's DuckDB, which reads and writes Parquet, merges and queries. Its time zone is UTC. */
 export class Duck {
   readonly scratch: ScratchFolder;
+  /** For writes and merges: each uses every core and much of the memory, so they take turns. */
+  readonly heavyWork = new Serial();
   readonly #instance: DuckDBInstance;
   #namesMade = 0;
 

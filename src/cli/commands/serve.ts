@@ -6,6 +6,7 @@ import { UserError } from "../../base/user-error.ts";
 import type { Address } from "../../client/address.ts";
 import { createApp, type ServerFacts } from "../../http/app.ts";
 import { listenHttp } from "../../http/listener.ts";
+import { catalogRoutes, pipelineRoutes } from "../../http/table-routes.ts";
 import { adminToken } from "../admin-token.ts";
 import { banner } from "../banner.ts";
 import { checkExposure } from "../exposure.ts";
@@ -36,8 +37,9 @@ export async function serve(options: { config?: string }): Promise<void> {
       store: broker.storeDescription,
       durability: settings.durability,
     });
+    const routes = [catalogRoutes(broker.tables), pipelineRoutes(broker.tables)];
     const http = await listenHttp(settings.http, (bound) =>
-      createApp({ adminToken: token.secret, facts: factsAt(bound), problems: () => broker.problems(), logger }),
+      createApp({ adminToken: token.secret, facts: factsAt(bound), problems: () => broker.problems(), routes, logger }),
     );
 
     const facts = factsAt(http.bound);

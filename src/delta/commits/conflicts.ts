@@ -23,6 +23,9 @@ export function conflictWith(commits: readonly Commit[], draft: Draft): string |
   return undefined;
 }
 
+/** Starting again accepts what the other engine has written, so that is for a person to do. */
+export class UnsafeRivalError extends UserError {}
+
 const ONE_WRITER =
   "On S3, Spark and Databricks do not commit with conditional puts, so they can overwrite Korvet's commits.";
 
@@ -32,7 +35,7 @@ export function refuseUnsafeRivals(commits: readonly Commit[], url: string): voi
     const info = actions.find((action) => action.commitInfo)?.commitInfo;
     const engine = [info?.engineInfo, info?.clientVersion].find((name) => typeof name === "string");
     if (engine && /^(Korvet|delta-rs)/.test(engine)) continue;
-    throw new UserError(
+    throw new UnsafeRivalError(
       `Version ${version} of ${url} was written by ${engine ?? "an unnamed engine"} while Korvet was writing to the table. ${ONE_WRITER}`,
       "Let one of them write at a time: stop the other writer, OPTIMIZE and VACUUM jobs included, and start the pipeline again.",
     );
@@ -40,7 +43,7 @@ export function refuseUnsafeRivals(commits: readonly Commit[], url: string): voi
 }
 
 export function overwrittenError(version: number, url: string): UserError {
-  return new UserError(
+  return new UnsafeRivalError(
     `Another engine has overwritten version ${version} of ${url}, which Korvet had committed. ${ONE_WRITER}`,
     "Stop the other writer and start the pipeline again: it goes on from the position that the table has now. If the source no longer has those rows, run it with --full-refresh.",
   );

@@ -9,6 +9,7 @@ export interface PipelineFile {
   readonly pipeline: Pipeline;
   /** The catalog table that it feeds or, with `tables`, the schema. */
   readonly feeds: string | undefined;
+  readonly followsChanges: boolean;
   /** Of the options that are ignored. */
   readonly notices: readonly string[];
 }
@@ -45,7 +46,12 @@ export async function readPipeline(file: PipelineText): Promise<PipelineFile> {
   const { feeds, ...output } = await sinkOf(sink, hasManyTables);
   for (const section of sections) section.checkAllUsed();
   const pipeline = { name, source: open, ...output, hasManyTables, mode, merges: mergeKeys !== undefined, flushMs };
-  return { pipeline, feeds, notices: sections.flatMap(({ notices }) => notices) };
+  return {
+    pipeline,
+    feeds,
+    followsChanges: changes !== undefined,
+    notices: sections.flatMap(({ notices }) => notices),
+  };
 }
 
 function sectionOf(root: Options, name: string): Options | undefined {

@@ -2,25 +2,17 @@ import { isAlias, isMap, isScalar, LineCounter, type ParsedNode, parseDocument }
 import { KIB } from "../../base/units.ts";
 import { UserError } from "../../base/user-error.ts";
 import { type OptionEntry, Options, type OptionValue } from "../options.ts";
+import { filledIn, type Variables } from "./variables.ts";
 
 export const MAX_PIPELINE_BYTES = 256 * KIB;
 const MAX_DEPTH = 8;
 const MAX_VALUES = 100_000;
 
-// biome-ignore lint/suspicious/noTemplateCurlyInString: this is how the user writes it
-const VARIABLE_FORMS = "${NAME}, or ${NAME:-default}; $${ stands for ${ itself";
-const VARIABLE = /\$\$\{|\$\{(?:([A-Za-z_]\w*)(?::-([^}]*))?\})?/g;
-
 export interface PipelineText {
   /** For messages. */
   readonly fileName: string;
   readonly text: string;
-  readonly variable: (name: string) => string | undefined;
-}
-
-/** The variables that a pipeline file may ask for. */
-export function variablesIn(text: string): string[] {
-  return [...new Set([...text.matchAll(VARIABLE)].flatMap(([, name]) => name ?? []))];
+  readonly variable: Variables;
 }
 
 /**
@@ -46,19 +38,6 @@ export function yamlOptions({ fileName, text, variable }: PipelineText): Options
     );
   }
 
-  function filledIn(typed: string, place: string): string {
-    return typed.replace(VARIABLE, (match, name?: string, fallback?: string) => {
-      if (match.startsWith("$$")) return match.slice(1);
-      if (name === undefined) throw new UserError(`${place}: a variable is malformed.`, `Write ${VARIABLE_FORMS}.`);
-      const value = variable(name) || (fallback ?? variable(name));
-      if (value !== undefined) return value;
-      throw new UserError(
-        `${place}: the variable ${name} is not set.`,
-        `Set it in the environment: export ${name}=...`,
-      );
-    });
-  }
-
   let values = 0;
   function valueOf(written: ParsedNode | null, place: string, depth: number): OptionValue {
     if (depth > MAX_DEPTH || ++values > MAX_VALUES) {
@@ -68,7 +47,7 @@ export function yamlOptions({ fileName, text, variable }: PipelineText): Options
     if (node === undefined)
       throw new UserError(`${place}: an alias has no anchor.`, "Quote a value that starts with *.");
     if (node === null || isScalar(node) || isAlias(node))
-      return filledIn(isScalar(node) ? String(node.value ?? "") : "", place);
+      return filledIn(isScalar(node) ? String(node.value ?? "") : "", variable, place);
     if (!isMap(node)) return node.items.map((item) => valueOf(item, place, depth + 1));
 
     const entries = node.items.flatMap(({ key, value }): OptionEntry[] => {

@@ -5,6 +5,8 @@ interface PumpParts {
   readonly clock: Clock;
   readonly flushMs: number;
   readonly isStopping: () => boolean;
+  /** Whether a commit has been asked for since the last call. */
+  readonly isHurried: () => boolean;
   readonly store: (batch: Batch) => Promise<void>;
   /** Called when all that was taken is stored. */
   readonly onStored: (batches: readonly Batch[]) => Promise<void>;
@@ -14,7 +16,8 @@ interface PumpParts {
  * Moves a stream's batches to `store` until the stream ends or the run is stopping. The next batch grows while the
  * last is stored, so a slow sink makes for fewer and larger commits.
  */
-export async function pump(stream: Stream, { clock, flushMs, isStopping, store, onStored }: PumpParts): Promise<void> {
+export async function pump(stream: Stream, parts: PumpParts): Promise<void> {
+  const { clock, flushMs, isStopping, isHurried, store, onStored } = parts;
   let storing = Promise.resolve();
   let sink = "idle" as "idle" | "busy" | "failed";
 
@@ -31,7 +34,7 @@ export async function pump(stream: Stream, { clock, flushMs, isStopping, store, 
     for (let dueAtMs = clock.nowMs() + flushMs, isLast = false; !isLast; ) {
       const gathered = await stream.gather();
       isLast = gathered === "ended" || isStopping();
-      const isDue = sink === "idle" && clock.nowMs() >= dueAtMs;
+      const isDue = sink === "idle" && (isHurried() || clock.nowMs() >= dueAtMs);
       if (gathered === "more" && !isLast && !isDue && sink !== "failed") continue;
 
       await storing;

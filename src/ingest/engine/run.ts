@@ -42,11 +42,13 @@ export class PipelineRun {
   #lanes: readonly Lane[] | undefined;
   #stream: Stream | undefined;
   #failingSinceMs: number | undefined;
+  #isHurried = false;
   #now: Omit<RunStatus, "tables" | "gauges"> = {
     phase: "starting",
     written: NO_TOTALS,
     load: undefined,
     lastCommitMs: undefined,
+    hasWorked: false,
     problem: undefined,
   };
 
@@ -107,13 +109,18 @@ export class PipelineRun {
     if (this.#stream === undefined) this.#abort.abort(new Error("The pipeline is stopping."));
   }
 
+  /** A stream commits what it has gathered, without waiting for its interval. */
+  hurry(): void {
+    this.#isHurried = true;
+  }
+
   #note(change: Partial<RunStatus>): void {
     this.#now = { ...this.#now, ...change };
   }
 
   #working(change: Partial<RunStatus>): void {
     this.#failingSinceMs = undefined;
-    this.#note({ ...change, problem: undefined });
+    this.#note({ ...change, hasWorked: true, problem: undefined });
   }
 
   async #attempt({ source, lanes }: Opened): Promise<void> {
@@ -183,6 +190,11 @@ export class PipelineRun {
         clock: this.#surroundings.clock,
         flushMs: this.#pipeline.flushMs,
         isStopping: () => this.#stopping.isSet,
+        isHurried: () => {
+          const was = this.#isHurried;
+          this.#isHurried = false;
+          return was;
+        },
         store,
         onStored: async (batches) => {
           await stream.confirm?.();

@@ -19,6 +19,8 @@ export interface RunStatus {
   readonly tables: readonly TableStatus[];
   readonly gauges: Readonly<Record<string, number>>;
   readonly lastCommitMs: number | undefined;
+  /** Whether it has got past its start: it has stored rows, or found that there were none to store. */
+  readonly hasWorked: boolean;
   /** The failure that is being retried. */
   readonly problem: string | undefined;
 }

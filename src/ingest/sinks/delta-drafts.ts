@@ -69,10 +69,14 @@ export async function draftBatch(
   if (keys && !lacksKey && (rows.count > 0 || truncates)) {
     const changes = areChanges(rows) ? rows : asUpserts(rows, "row_number() OVER ()");
     const columns = columnsIn(rows.schema, keys, "mergeKeys");
-    return draftMerge(site, base, definition, changes, columns, { truncates, addedColumnValues });
+    return site.duck.heavyWork.run(() =>
+      draftMerge(site, base, definition, changes, columns, { truncates, addedColumnValues }),
+    );
   }
-  const added = rows.count === 0 ? [] : await writeFiles(site, definition, rows);
-  return draftAppend(site, base, definition, added, { addedColumnValues });
+  return site.duck.heavyWork.run(async () => {
+    const added = rows.count === 0 ? [] : await writeFiles(site, definition, rows);
+    return draftAppend(site, base, definition, added, { addedColumnValues });
+  });
 }
 
 function without(definition: TableDefinition, dropped: readonly string[]): TableDefinition {

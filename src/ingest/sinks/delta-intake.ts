@@ -1,5 +1,4 @@
 import type { Json } from "../../base/json.ts";
-import type { Serial } from "../../base/serial.ts";
 import { UserError } from "../../base/user-error.ts";
 import { draftAppend, draftOverwrite } from "../../delta/data/drafts.ts";
 import { draftMerge } from "../../delta/data/merge.ts";
@@ -21,14 +20,13 @@ interface IntakeOrder {
   readonly keys: readonly string[] | undefined;
   /** Whether the source promises that no two rows have the same keys. */
   readonly areKeysUnique: boolean;
-  /** DuckDB uses every core for one part, and would need memory for each of several. */
-  readonly writes: Serial;
 }
 
 /** Writes a load's files into the table's folder, where no reader sees them until the one commit at its end. */
 export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Promise<Intake> {
   const { site, journal } = writer;
-  const { definition, record, replaces, keys, writes } = order;
+  const { heavyWork } = site.duck;
+  const { definition, record, replaces, keys } = order;
   const stored = await journal.begin({ record, layout: [definition.schema, definition.partitionColumns] });
   const chunks = new Map<number, StoredChunk>(stored.map((entry) => [entry.chunk, entry]));
   const entryOf = (chunk: number): StoredChunk => chunks.get(chunk) ?? { chunk, rows: 0, files: [] };
@@ -37,7 +35,8 @@ export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Prom
     const names = order.schema.fields.map(({ name }) => name);
     const rows = await scanColumns(site, definition, files, names);
     try {
-      await writer.commit(await draftMerge(site, writer.snapshot, definition, asUpserts(rows, "0"), by), state);
+      const draft = await heavyWork.run(() => draftMerge(site, writer.snapshot, definition, asUpserts(rows, "0"), by));
+      await writer.commit(draft, state);
     } finally {
       await rows.release();
     }
@@ -49,7 +48,7 @@ export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Prom
 
     async add(chunk: number, part: Rows): Promise<void> {
       if (part.count === 0) return;
-      const added = await writes.run(() => writeFiles(site, definition, part));
+      const added = await heavyWork.run(() => writeFiles(site, definition, part));
       const { rows, files } = entryOf(chunk);
       chunks.set(chunk, { chunk, rows: rows + part.count, files: [...files, ...added] });
     },
@@ -69,7 +68,7 @@ export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Prom
       if (replaces) await writer.commit(draftOverwrite(base, definition, files), state);
       else if (keys && base?.files.length) await merge(files, keys, state);
       else {
-        const draft = await draftAppend(site, base, definition, files);
+        const draft = await heavyWork.run(() => draftAppend(site, base, definition, files));
         await writer.commit({ ...draft, readsTable: draft.readsTable || keys !== undefined }, state);
       }
     },

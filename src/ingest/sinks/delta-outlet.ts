@@ -1,6 +1,5 @@
 import { present } from "../../base/assert.ts";
 import type { Json } from "../../base/json.ts";
-import type { Serial } from "../../base/serial.ts";
 import { draftOverwrite } from "../../delta/data/drafts.ts";
 import type { Draft, Snapshot } from "../../delta/table.ts";
 import type { Intake, Outlet, Replacement, SinkContext } from "../sink.ts";
@@ -16,7 +15,6 @@ interface OutletParts {
   readonly table: SourceTable;
   readonly description: string;
   readonly locate: (create: boolean) => Promise<string | undefined>;
-  readonly writes: Serial;
 }
 
 /** One Delta table as the engine sees it. A name that the catalog lacks gets its place at the first write. */
@@ -80,11 +78,11 @@ export class DeltaOutlet implements Outlet {
   }
 
   async beginLoad({ schema }: Pick<Load, "schema">, record: Json, replaces: boolean): Promise<Intake> {
-    const { settings, table, writes } = this.#parts;
+    const { settings, table } = this.#parts;
     const definition = definitionFor(this.#writer?.snapshot, schema, settings, replaces);
     const keys = this.#keys && columnsIn(schema, this.#keys, "mergeKeys");
     const areKeysUnique = Boolean(table.primaryKey?.length && table.primaryKey.every((name) => keys?.includes(name)));
-    return beginIntake(await this.#writable(), { definition, schema, record, replaces, keys, areKeysUnique, writes });
+    return beginIntake(await this.#writable(), { definition, schema, record, replaces, keys, areKeysUnique });
   }
 
   async #writable(): Promise<DeltaWriter> {

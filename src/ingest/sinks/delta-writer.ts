@@ -62,7 +62,7 @@ export class DeltaWriter {
     const isTidyDue = this.site.clock.nowMs() >= this.#tidyAtMs;
     // Any commit of ours ends the load that came before it.
     if (isTidyDue) await this.journal.clear();
-    const compaction = await draftCompaction(this.site, snapshot);
+    const compaction = await this.site.duck.heavyWork.run(() => draftCompaction(this.site, snapshot));
     const outcome = compaction && (await this.#log.commit(snapshot, compaction));
     // A commit without our bookmark may have been rebased over one that moved it.
     if (outcome?.kind === "committed" && this.#bookmarkIsSame(snapshot, outcome.snapshot))

@@ -1,0 +1,23 @@
+// The process in which the server runs pipelines. It takes its settings as an argument and its jobs over IPC.
+import { constants, getPriority, setPriority } from "node:os";
+import type { ToWorker, WorkerSettings } from "../ingest/hosting/messages.ts";
+import { Worker } from "../ingest/hosting/worker.ts";
+import { terminalLog } from "./terminal-log.ts";
+import { openWorkshop } from "./workshop.ts";
+
+const { broker, memoryBytes }: WorkerSettings = JSON.parse(process.argv[2] ?? "");
+
+// Producers and consumers come first when cores are short.
+setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+// A signal to the whole process group is the server's to act on.
+process.on("SIGINT", () => {}).on("SIGTERM", () => {});
+
+const workshop = await openWorkshop(memoryBytes, terminalLog);
+const worker = new Worker(workshop, broker, (message) => process.connected && process.send?.(message, () => {}));
+process.on("message", (message: ToWorker) => worker.receive(message));
+
+// Either there is no more work or the server has died. An exit would wait for DuckDB to finish a query.
+const leave = (): Promise<unknown> =>
+  workshop.duck.scratch.remove().finally(() => process.kill(process.pid, "SIGKILL"));
+if (process.connected) process.on("disconnect", () => void leave());
+else await leave();

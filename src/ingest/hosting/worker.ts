@@ -1,0 +1,143 @@
+import { repeat } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Logger } from "../../base/logger.ts";
+import { UserError } from "../../base/user-error.ts";
+import { type Address, formatAddress } from "../../client/address.ts";
+import { UnsafeRivalError } from "../../delta/commits/conflicts.ts";
+import type { PipelineFile } from "../definition/read-pipeline.ts";
+import { forgetPipeline, type Surroundings } from "../engine/open-parts.ts";
+import { planPipeline } from "../engine/plan.ts";
+import { PipelineRun, type RunOptions } from "../engine/run.ts";
+import type { RunStatus } from "../engine/status.ts";
+import type { Pipeline } from "../pipeline.ts";
+import type { Workshop } from "../source.ts";
+import { landedOffsets } from "../sources/topics/position.ts";
+import type { Ending, FileJob, FromWorker, Job, JobStatus, ToWorker } from "./messages.ts";
+import { topicPipeline } from "./topic-pipeline.ts";
+
+const STATUS_EVERY_MS = 1000;
+
+type Located = Extract<ToWorker, { type: "located" }>;
+
+/** Runs jobs for the server, in a process of its own. */
+export class Worker {
+  readonly #workshop: Omit<Workshop, "logger">;
+  readonly #broker: Address;
+  readonly #send: (message: FromWorker) => void;
+  /** A job is here from its start, and has its run once its file is read. */
+  readonly #jobs = new Map<number, { run?: PipelineRun; isStopped?: boolean }>();
+  readonly #questions = new Map<number, (answer: Located) => void>();
+  #questionsAsked = 0;
+
+  constructor(workshop: Omit<Workshop, "logger">, broker: Address, send: (message: FromWorker) => void) {
+    this.#workshop = workshop;
+    this.#broker = broker;
+    this.#send = send;
+  }
+
+  receive(message: ToWorker): void {
+    const { id } = message;
+    const job = this.#jobs.get(id);
+    switch (message.type) {
+      case "start":
+        this.#jobs.set(id, {});
+        void this.#work(id, message.job)
+          .catch(failure)
+          .then((ending) => {
+            this.#jobs.delete(id);
+            this.#send({ type: "ended", id, ending });
+          });
+        break;
+      case "stop":
+        if (job) job.isStopped = true;
+        job?.run?.stop();
+        break;
+      case "hurry":
+        job?.run?.hurry();
+        break;
+      case "located":
+        this.#questions.get(id)?.(message);
+        this.#questions.delete(id);
+    }
+  }
+
+  async #work(id: number, job: Job): Promise<Ending> {
+    if (job.kind === "topic") return this.#run(id, topicPipeline(job, this.#broker), {}, withLandedOffsets);
+    const { pipeline, ...about } = await readFileJob(job);
+    const { runId, fullRefresh } = job;
+    if (job.kind === "run") return this.#run(id, pipeline, { runId, fullRefresh }, withoutPositions);
+    if (job.kind === "forget") {
+      await forgetPipeline(pipeline, this.#surroundings(id));
+      return { kind: "finished" };
+    }
+    await planPipeline(pipeline, this.#surroundings(id), fullRefresh);
+    const { destination, name } = pipeline;
+    return { kind: "checked", file: { place: `${name} ${destination}`, destination, ...about } };
+  }
+
+  async #run(
+    id: number,
+    pipeline: Pipeline,
+    options: RunOptions,
+    shown: (status: RunStatus) => JobStatus,
+  ): Promise<Ending> {
+    const job = this.#jobs.get(id);
+    if (!job || job.isStopped) return { kind: "stopped" };
+    const report = (status: RunStatus): void => this.#send({ type: "status", id, status: shown(status) });
+    const run = new PipelineRun(pipeline, this.#surroundings(id), { ...options, onPositions: report });
+    job.run = run;
+    const stopReporting = repeat(this.#workshop.clock, STATUS_EVERY_MS, async () => report(run.status));
+    try {
+      return { kind: await run.run() };
+    } finally {
+      await stopReporting();
+      report(run.status);
+    }
+  }
+
+  #surroundings(id: number): Surroundings {
+    const line =
+      (level: keyof Logger): Logger["info"] =>
+      (_, message) =>
+        this.#send({ type: "log", id, level, message });
+    return {
+      ...this.#workshop,
+      logger: { debug: line("debug"), info: line("info"), warn: line("warn"), error: line("error") },
+      localBroker: formatAddress(this.#broker),
+      locateTable: (table, create) => this.#locate(table, create),
+    };
+  }
+
+  async #locate(table: string, create: boolean): Promise<string | undefined> {
+    const id = ++this.#questionsAsked;
+    const answer = new Promise<Located>((resolve) => this.#questions.set(id, resolve));
+    this.#send({ type: "locate", id, table, create });
+    const { location, problem } = await answer;
+    if (problem !== undefined) throw new Error(problem);
+    return location;
+  }
+}
+
+async function readFileJob({ fileName, text, variables }: FileJob): Promise<PipelineFile> {
+  const { readPipeline } = await import("../definition/read-pipeline.ts");
+  return readPipeline({
+    fileName,
+    text,
+    variable: (name) => (Object.hasOwn(variables, name) ? variables[name] : undefined),
+  });
+}
+
+function withoutPositions(status: RunStatus): JobStatus {
+  return { ...status, tables: status.tables.map(({ position: _, ...table }) => table) };
+}
+
+function withLandedOffsets(status: RunStatus): JobStatus {
+  const position = status.tables[0]?.position;
+  const offsets = position === undefined ? [] : landedOffsets(position);
+  return { ...withoutPositions(status), landedOffsets: Object.fromEntries(offsets) };
+}
+
+function failure(error: unknown): Ending {
+  const fix = error instanceof UserError ? error.fix : undefined;
+  return { kind: "failed", problem: messageOf(error), fix, isFinal: error instanceof UnsafeRivalError };
+}
