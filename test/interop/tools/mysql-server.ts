@@ -22,7 +22,7 @@ export class MysqlServer {
     const setUp = join(server.folder.path, "set-up.sql");
     writeFileSync(
       setUp,
-      `CREATE DATABASE shop;
+      `CREATE DATABASE shop CHARACTER SET utf8mb4;
        CREATE USER ${LOGIN.user} IDENTIFIED BY '${LOGIN.password}';
        GRANT ALL ON *.* TO ${LOGIN.user} WITH GRANT OPTION;`,
     );

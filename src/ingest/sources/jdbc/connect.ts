@@ -1,4 +1,5 @@
 // Connections that stop with the pipeline, keep to `queryTimeout`, and say which option an error is about.
+import { setMaxListeners } from "node:events";
 import { codeOf, messageOf } from "../../../base/errors.ts";
 import { UserError } from "../../../base/user-error.ts";
 import type { SourceContext } from "../../source.ts";
@@ -85,6 +86,8 @@ class WatchedSession implements Session {
     this.#inner = inner;
     this.#options = options;
     this.#context = context;
+    // Node.js takes more than ten listeners for a leak.
+    setMaxListeners(0, context.signal);
     context.signal.addEventListener("abort", this.#onAbort);
   }
 

@@ -57,5 +57,6 @@ export function parseWebUrl(options: Options, rest: string, defaultPort: number,
 }
 
 export function withQuery(base: string, properties: UrlProperties): string {
-  return properties.publicPieces.length > 0 ? `${base}?${properties.publicPieces.join("&")}` : base;
+  const pieces = properties.publicPieces(encodeURIComponent);
+  return pieces.length > 0 ? `${base}?${pieces.join("&")}` : base;
 }

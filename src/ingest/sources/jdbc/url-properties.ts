@@ -21,7 +21,7 @@ export class UrlProperties {
   readonly #options: Options;
   readonly #properties: readonly UrlProperty[];
   readonly #asked = new Set<UrlProperty>();
-  readonly #public = new Set<string>();
+  readonly #public = new Map<string, string>();
 
   constructor(options: Options, properties: readonly UrlProperty[]) {
     this.#options = options;
@@ -38,9 +38,13 @@ export class UrlProperties {
     return new UrlProperties(options, properties);
   }
 
-  /** The properties that were asked for as public, as the URL has them. */
-  get publicPieces(): string[] {
-    return [...this.#asked].filter(({ name }) => this.#public.has(name.toLowerCase())).map(({ typed }) => typed);
+  /** The properties that are set and are no secret, as a URL has them. `encode` is for those that came as options. */
+  publicPieces(encode: (value: string) => string): string[] {
+    return [...this.#public].flatMap(([key, name]) => {
+      const option = this.#options.text(name);
+      if (option !== undefined) return `${name}=${encode(option)}`;
+      return this.#properties.findLast((property) => property.name.toLowerCase() === key)?.typed ?? [];
+    });
   }
 
   /** The value under the first of these names that is set. */
@@ -54,7 +58,7 @@ export class UrlProperties {
   }
 
   text(...names: string[]): string | undefined {
-    for (const name of names) this.#public.add(name.toLowerCase());
+    for (const name of names) this.#public.set(name.toLowerCase(), name);
     return this.secret(...names);
   }
 

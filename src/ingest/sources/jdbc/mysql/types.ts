@@ -63,7 +63,7 @@ function typeOf(name: string, { flags, columnLength = 0, decimals }: FieldPacket
   if (name === "tinyint" && columnLength === 1 && !isUnsigned && typing.tinyInt1isBit) return TINY_BOOLEAN;
   const whole = WHOLE[name];
   if (whole) return numberType(whole[isUnsigned ? 1 : 0]);
-  const dated = (type: ColumnType): ColumnType => (typing.zeroDatesAreNull ? zeroAsNull(type) : type);
+  const dated = (type: ColumnType): ColumnType => withZeroDates(type, typing.zeroDatesAreNull);
   switch (name) {
     case "decimal":
       // The length counts the sign and the point.
@@ -112,12 +112,15 @@ const TINY_BOOLEAN: ColumnType = {
   as: (wanted) => numberType("byte").as?.(wanted),
 };
 
-function zeroAsNull(type: ColumnType): ColumnType {
-  const fromText = (sql: string, column: string): string =>
-    type.fromText(`(CASE WHEN NOT prefix(${sql}, '0000-00-00') THEN ${sql} END)`, column);
+function withZeroDates(type: ColumnType, areNull: boolean): ColumnType {
+  const fromText = (sql: string, column: string): string => {
+    const remedy = ", read it as NULL with zeroDateTimeBehavior=CONVERT_TO_NULL in the URL";
+    const zero = areNull ? "NULL" : orRefused(sql, "NULL", column, type.type, remedy);
+    return `CASE WHEN prefix(${sql}, '0000-00-00') THEN ${zero} ELSE ${type.fromText(sql, column)} END`;
+  };
   const as: ColumnType["as"] = (wanted) => {
     const other = type.as?.(wanted);
-    return other && zeroAsNull(other);
+    return other && withZeroDates(other, areNull);
   };
   return { ...type, fromText, as };
 }

@@ -132,7 +132,8 @@ function builtIn(name: string, typmod: number, { moneyScale }: Catalog, preferNt
 function money(scale: number): ColumnType {
   const fromText = (sql: string): string => {
     const sign = `CASE WHEN regexp_matches(${sql}, '[-(]') THEN '-' ELSE '' END`;
-    return `CAST(${sign} || regexp_replace(${sql}, '\\D', '', 'g') || 'e-${scale}' AS DECIMAL(19, ${scale}))`;
+    const digits = `regexp_replace(${sql}, '\\D', '', 'g')`;
+    return `CAST(${sign} || regexp_replace(${digits}, '(\\d{${scale}})$', '.\\1') AS DECIMAL(19, ${scale}))`;
   };
   return { type: decimal(19, scale), fromText };
 }

@@ -60,7 +60,10 @@ export function sqlServerDatabase(options: Options, rest: string, settings: Sess
   return {
     dialect: sqlServer,
     identity: `sqlserver://${server}/${database ?? ""}`,
-    publicUrl: [`jdbc:sqlserver://${server}`, ...properties.publicPieces].join(";"),
+    publicUrl: [
+      `jdbc:sqlserver://${server}`,
+      ...properties.publicPieces((value) => `{${value.replaceAll("}", "}}")}}`),
+    ].join(";"),
     user,
     connect: () => SqlServerSession.open(config, settings),
   };
