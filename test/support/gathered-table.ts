@@ -24,7 +24,7 @@ export class GatheredTable {
   #name;
   #offset = 0;
 
-  constructor(duck, format = {}, schema = undefined) {
+  constructor(duck, format = {}, schema?) {
     this.#duck = duck;
     this.#format = { format: "json", ...format };
     this.schema = schema;

@@ -95,6 +95,11 @@ export class JsonColumns {
     return undefined;
   }
 
+  /** Nested ones included. */
+  get fieldCount(): number {
+    return this.#learner.fieldCount;
+  }
+
   checkStored(): Promise<void> {
     return checkStoredNumbers(this.#root, this.#parts);
   }

@@ -1,9 +1,11 @@
 import { readdirSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { tmpdir } from "node:os";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { GatheredTable } from "../../../test/support/gathered-table.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { MIB } from "../../base/units.ts";
 import { parseDdl } from "../../delta/ddl.ts";
+import { Duck } from "../../delta/duck.ts";
 import { sparkType } from "../../delta/schema.ts";
 
 const duck = await testDuck();
@@ -160,7 +162,7 @@ describe("inference", () => {
     ];
     expect(landed.types()).toBe(columns.map((name) => `${name} BIGINT`).join(", "));
     const row = columns.map((_, index) => BigInt(index));
-    expect(await landed.query(`[${columns.map((name) => `"${name.replace('"', '""')}"`)}]`)).toEqual([row, row]);
+    expect(await landed.query(`[${columns.map((name) => `"${name.replace('"', '""')}"`).join()}]`)).toEqual([row, row]);
   });
 
   test("takes the last of a name that comes twice, and rescues the others", async () => {
@@ -193,16 +195,18 @@ describe("limits", () => {
   });
 
   test("rescue an array whole rather than let its paths dwarf it", async () => {
-    const json = `{"a_long_name":["x",${Array(5000).fill(1)}]}`;
+    const json = `{"a_long_name":["x",${Array(5000).fill(1).join()}]}`;
     expect(await (await table().commit(json)).column("_rescued_data")).toEqual([json]);
   });
 
-  test("leave room for a value of many megabytes", async () => {
-    const { rows } = await table()
-      .add('{"a":"x"}', `{"a":"${"y".repeat(20 * MIB)}"}`)
-      .gatherer.take();
-    expect(await duck.all(`SELECT sum(strlen(a))::INT AS n FROM (${rows.sql})`)).toEqual([{ n: 20 * MIB + 1 }]);
-    await rows.release();
+  test("leave room for a value that DuckDB's own limit could not hold", async () => {
+    const small = await Duck.open({ scratchDir: tmpdir(), memoryBytes: 32 * MIB });
+    onTestFinished(() => small.close());
+    const { gatherer } = new GatheredTable(small).add('{"a":"x"}', `{"a":"${"y".repeat(20 * MIB)}"}`);
+    const { rows } = await gatherer.take();
+    expect(await small.all(`SELECT sum(strlen(a))::INT AS n FROM (${rows.sql})`)).toEqual([{ n: 20 * MIB + 1 }]);
+    await gatherer.close();
+    expect(await small.all("SELECT current_setting('memory_limit') AS own")).toEqual([{ own: "32.0 MiB" }]);
   });
 });
 

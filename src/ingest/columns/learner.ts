@@ -3,7 +3,7 @@ import { CLOSE_ARRAY, OPEN_ARRAY, OPEN_OBJECT, QUOTE, Scanner } from "./scanner.
 import { collectionOf, type Slot, StructSlot, slotOf, slotsBelow } from "./slots.ts";
 
 /** Past these, nothing more is inferred. */
-export const LIMITS = {
+const LIMITS = {
   /** Nested ones included. */
   fields: 1000,
   /** So that one object with ids for names leaves room for other columns. */
@@ -14,19 +14,19 @@ export const LIMITS = {
 
 /** Adds and widens slots for a record. It runs only when the copier has met something new, so it may be slow. */
 export class Learner {
+  fieldCount: number;
   readonly #root: StructSlot;
   readonly #scanner = new Scanner();
-  #fieldCount: number;
   #mustWait = false;
 
   constructor(root: StructSlot) {
     this.#root = root;
-    this.#fieldCount = [...slotsBelow(root)].filter(({ path }) => typeof path.at(-1) === "string").length;
+    this.fieldCount = [...slotsBelow(root)].filter(({ path }) => typeof path.at(-1) === "string").length;
   }
 
   hasRoomIn(struct: StructSlot): boolean {
     const isFull = struct !== this.#root && struct.members.length >= LIMITS.fieldsOfNestedStruct;
-    return !isFull && this.#fieldCount < LIMITS.fields;
+    return !isFull && this.fieldCount < LIMITS.fields;
   }
 
   /** Takes a valid JSON object. It is `waiting` if a column would widen, once the table's values are checked. */
@@ -72,10 +72,10 @@ export class Learner {
       if (member) this.#value(member.slot, at, depth);
       else if (this.hasRoomIn(struct) && name.length <= LIMITS.nameChars) {
         // Counted first, so that the fields inside it see it.
-        this.#fieldCount++;
+        this.fieldCount++;
         const slot = this.#value(undefined, at, depth);
         if (slot) struct.infer(name, slot);
-        else this.#fieldCount--;
+        else this.fieldCount--;
       }
     }
     return struct.members.length > 0 ? struct : undefined;

@@ -9,7 +9,7 @@ import { Scanner } from "./scanner.ts";
 const duck = await testDuck();
 
 const digits = (maxLength) =>
-  fc.string({ unit: fc.constantFrom(..."00123456789"), minLength: 1, maxLength, size: "max" });
+  fc.string({ unit: fc.constantFrom(..."00123456789".split("")), minLength: 1, maxLength, size: "max" });
 const number = fc.oneof(
   fc.integer({ min: -99, max: 99 }).map(String),
   fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
@@ -29,7 +29,9 @@ const { object } = fc.letrec((tie) => ({
       fc.uniqueArray(fc.tuple(name, tie("value")), { selector: ([key]) => key, maxLength: 3 }),
       fc.array(number, { maxLength: 2 }),
     )
-    .map(([members, numbers]) => `{\n${[...members.map((pair) => pair.join(":")), `"n": [${numbers}]`]}}`),
+    .map(
+      ([members, numbers]) => `{\n${[...members.map((pair) => pair.join(":")), `"n": [${numbers.join()}]`].join()}}`,
+    ),
 }));
 const damaged = fc
   .tuple(object, fc.nat(), fc.oneof(fc.constantFrom(...Buffer.from('"\\,:{}[]0.e- u\n')), fc.nat(255)))
@@ -71,6 +73,8 @@ function asJson(value, type) {
   );
 }
 
+const byText = (one, other) => (one < other ? -1 : Number(one > other));
+
 function isJson(bytes) {
   try {
     JSON.parse(bytes.toString());
@@ -94,12 +98,12 @@ test("any values, however they are split into batches, can be put together again
       const rescued = Object.entries(parseExactly(row._rescued_data ?? "{}")).flatMap(([path, json]) =>
         facts(json, path),
       );
-      return row._raw_value ?? [...facts(asJson(row, table.schema)), ...rescued].sort();
+      return row._raw_value ?? [...facts(asJson(row, table.schema)), ...rescued].sort(byText);
     });
     await table.drop();
     const sent = batches.flatMap(({ values }) => values.map((each) => Buffer.from(each)));
     expect(rebuilt).toEqual(
-      sent.map((each) => (each[0] === 0x7b && isJson(each) ? facts(parseExactly(String(each))).sort() : each)),
+      sent.map((each) => (each[0] === 0x7b && isJson(each) ? facts(parseExactly(String(each))).sort(byText) : each)),
     );
   });
   await fc.assert(property, { numRuns: 25 });

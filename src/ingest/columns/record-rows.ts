@@ -3,12 +3,17 @@ import { UserError } from "../../base/user-error.ts";
 import { ChangeColumn, type Changes, type Rows } from "../../delta/rows.ts";
 import { field, struct } from "../../delta/schema.ts";
 import { type Envelope, envelopeField, writeCell } from "./envelope.ts";
+import { ExtraMemory } from "./extra-memory.ts";
 import type { Gathered, Gatherer, GathererParts, ValueFormat } from "./gatherer.ts";
 import { JsonColumns } from "./json-columns.ts";
 import { labelOf, Spool, type SpoolColumn } from "./spool.ts";
 
 const MAX_SPOOL_BYTES = 192 * MIB;
 const MAX_WAITING_BYTES = 4 * MIB;
+/** DuckDB's own limit has room for this many fields. Each further one, and a long row, get what is ample. */
+const USUAL_FIELDS = 64;
+const MEMORY_PER_FIELD_BYTES = MIB;
+const MEMORY_PER_ROW_BYTE = 32;
 
 const ACTION: SpoolColumn = { tag: "a", field: field(ChangeColumn.action, "string") };
 const ORDER: SpoolColumn = { tag: "o", field: field(ChangeColumn.order, "long") };
@@ -46,6 +51,7 @@ class RecordRows<Item> implements Gatherer<Item> {
   readonly #cells: readonly (SpoolColumn & { readonly label: string; readonly isKey: boolean })[];
   readonly #json: JsonColumns | undefined;
   readonly #merges: boolean;
+  readonly #extraMemory: ExtraMemory;
   #spool: Spool;
   #misfits = { rescued: 0, malformed: 0 };
   /** Rows that are finished at the end of the batch, when more is known of their columns. */
@@ -69,6 +75,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     });
     this.#json = format === "json" ? new JsonColumns(schema, jsonKeys, names, parts) : undefined;
     this.#merges = mergeKeys.length > 0;
+    this.#extraMemory = new ExtraMemory(parts.duck);
     this.#spool = new Spool(parts.duck.scratch);
   }
 
@@ -98,6 +105,10 @@ class RecordRows<Item> implements Gatherer<Item> {
       this.#finish(row, undefined, row.place);
     }
     if (this.#refusal) throw this.#refusal;
+    const furtherFields = Math.max(0, (this.#json?.fieldCount ?? 0) - USUAL_FIELDS);
+    await this.#extraMemory.raiseTo(
+      furtherFields * MEMORY_PER_FIELD_BYTES + spool.longestRowBytes * MEMORY_PER_ROW_BYTE,
+    );
 
     const columns = this.#json?.finish(this.#cells) ?? this.#cells;
     const rows: Rows = {
@@ -116,8 +127,9 @@ class RecordRows<Item> implements Gatherer<Item> {
     return gathered;
   }
 
-  close(): Promise<void> {
-    return this.#spool.remove();
+  async close(): Promise<void> {
+    await this.#extraMemory.giveBack();
+    await this.#spool.remove();
   }
 
   #begin(item: Item): Remainder {

@@ -25,6 +25,8 @@ export const labelOf = (tag: string | number): string => `"${tag}":`;
 export class Spool {
   readonly line = new Line();
   rowCount = 0;
+  /** Of the rows that have a file of their own. */
+  longestRowBytes = 0;
   readonly #scratch: ScratchFolder;
   readonly #path: string;
   readonly #longRowPaths: string[] = [];
@@ -47,6 +49,7 @@ export class Spool {
     if (line.length - this.#rowAt > MAX_LINE_BYTES) {
       const path = this.#scratch.newPath();
       this.#longRowPaths.push(path);
+      this.longestRowBytes = Math.max(this.longestRowBytes, line.length - this.#rowAt);
       this.#move(path, this.#rowAt);
       this.#flush();
     } else if (line.length >= WRITE_BYTES) this.#flush();

@@ -9,10 +9,11 @@ const NOTHING: Extent = { integerDigits: 0, scale: 0, fitsDouble: true };
 /** Reads from the table each column that a record waits to widen, so that the new type holds its values too. */
 export async function checkStoredNumbers(root: StructSlot, { duck, target }: GathererParts): Promise<void> {
   for (const { slot, path } of slotsBelow(root)) {
-    if (slot.kind !== "number" || !slot.wantsCheck) continue;
-    const rows = await target.rows([String(path[0])]);
+    const [column, ...steps] = path;
+    if (slot.kind !== "number" || !slot.wantsCheck || typeof column !== "string") continue;
+    const rows = await target.rows([column]);
     try {
-      slot.checked(rows ? await extentOf(duck, rows.sql, path) : NOTHING);
+      slot.checked(rows ? await extentOf(duck, `SELECT ${quoteName(column)} AS v FROM (${rows.sql})`, steps) : NOTHING);
     } finally {
       await rows?.release();
     }
@@ -25,11 +26,8 @@ export function markStored(root: StructSlot): void {
 }
 
 /** A double counts as its shortest text, which is what the JSON said. */
-async function extentOf(duck: Duck, rowsSql: string, [column, ...steps]: readonly Step[]): Promise<Extent> {
-  const values = steps.reduce<string>(
-    (sql, step) => `SELECT ${stepSql(step)} AS v FROM (${sql})`,
-    `SELECT ${quoteName(String(column))} AS v FROM (${rowsSql})`,
-  );
+async function extentOf(duck: Duck, columnSql: string, steps: readonly Step[]): Promise<Extent> {
+  const values = steps.reduce<string>((sql, step) => `SELECT ${stepSql(step)} AS v FROM (${sql})`, columnSql);
   const [extent = NOTHING] = await duck.all<Extent>(`
     SELECT
       coalesce(max(if(isfinite(v::DOUBLE), length(ltrim(split_part(digits, '.', 1), '-0')) + exponent, 999)), 0)::INT
