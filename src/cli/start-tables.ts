@@ -22,7 +22,7 @@ import { type Settings, warehouseOf } from "./settings.ts";
 
 const WORKER = fileURLToPath(new URL("./worker-main.js", import.meta.url));
 const WORKER_HEAP_MIB = 1024;
-const SYSTEM_VARIABLES = /^(PATH|HOME|USERPROFILE|SystemRoot|TMPDIR|TEMP|TMP|LANG|LC_ALL)$/i;
+const SYSTEM_VARIABLES = /^(TMPDIR|TEMP|TMP|LANG|LC_ALL)$/i;
 
 export interface Tables {
   readonly feeds: TableFeeds;

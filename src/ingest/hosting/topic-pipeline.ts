@@ -18,7 +18,7 @@ export function topicPipeline(job: TopicJob, address: Address): Pipeline {
   };
   const place = { kind: "catalog", name: table } as const;
   return {
-    name: `topic-${topicId}`,
+    name: `topic-${Buffer.from(topicId, "base64url").toString("hex")}`,
     source: localTopicSource({ address, topic, topicId, format }),
     sink: deltaSink({ place, mergeKeys, partitionBy: unlessEmpty(job.partitionBy), properties }),
     destination: table,

@@ -44,7 +44,11 @@ export class WorkerHost {
 
   /** `label` names the job in the log. */
   start(job: Job, label: string, onStatus: Listener["onStatus"] = () => {}): RunningJob {
-    this.#child ??= this.#spawn();
+    try {
+      this.#child ??= this.#spawn();
+    } catch (error) {
+      return { ended: Promise.resolve(failure(this.#notStarted(error))), hurry: () => {}, stop: async () => {} };
+    }
     const child = this.#child;
     const id = ++this.#jobsStarted;
     const ended = new Promise<Ending>((end) => this.#listeners.set(id, { label, onStatus, end }));
@@ -72,11 +76,15 @@ export class WorkerHost {
       if (this.#child !== child) return;
       this.#child = undefined;
       if (stderr !== "") this.#parts.logger.error({ stderr }, "A pipeline's process left this behind");
-      for (const id of this.#listeners.keys()) this.#end(id, { kind: "failed", problem: `Its process ${how}.` });
+      for (const id of this.#listeners.keys()) this.#end(id, failure(how));
     };
-    child.on("error", (error) => died(`could not start in ${this.#folder ?? "the server's folder"}: ${error.message}`));
+    child.on("error", (error) => died(this.#notStarted(error)));
     child.on("close", (code, signal) => died(signal ? `was ended by ${signal}` : `exited with ${code}`));
     return child;
+  }
+
+  #notStarted(error: unknown): string {
+    return `could not start in ${this.#folder ?? "the server's folder"}: ${messageOf(error)}`;
   }
 
   #receive(child: ChildProcess, message: FromWorker): void {
@@ -105,6 +113,8 @@ export class WorkerHost {
     this.#child = undefined;
   }
 }
+
+const failure = (how: string): Ending => ({ kind: "failed", problem: `Its process ${how}.` });
 
 /** A message to a process that has died is dropped: its death is reported by itself. */
 function send(child: ChildProcess, message: ToWorker): void {

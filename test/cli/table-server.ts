@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { KorvetServer, korvet } from "../support/korvet-server.ts";
+
+export const eventually = <T>(check: () => T | Promise<T>) => vi.waitUntil(check, { interval: 50, timeout: 25_000 });
+
+/** A server for one test, and the ways to ask it about its tables. */
+export async function tableServer(env: Record<string, string> = {}) {
+  const adminToken = "a-token-for-the-tests";
+  const server = await KorvetServer.start({ KORVET_ADMIN_TOKEN: adminToken, ...env });
+  onTestFinished(async () => {
+    await server.program.stop();
+    await server.remove();
+  });
+  const call = async (method: string, path: string) => {
+    const headers = { Authorization: `Bearer ${adminToken}` };
+    const response = await fetch(`http://127.0.0.1:${server.env.KORVET_HTTP_PORT}${path}`, { method, headers });
+    return { status: response.status, ...JSON.parse(await response.text()) };
+  };
+  const reportOf = async (name: string) =>
+    (await call("GET", "/api/v1/pipelines")).pipelines.find((line) => line.name === name);
+  return {
+    server,
+    reportOf,
+    pathOf: (table: string) => join(server.env.KORVET_DATA_DIR, "warehouse/main/default", table),
+    drop: (table: string) => call("DELETE", `/api/2.1/unity-catalog/tables/main.default.${table}`),
+    /** Waits for a report that has these fields, and returns it. */
+    reportLike: (name: string, fields: object) =>
+      vi.waitFor(
+        async () => {
+          const report = await reportOf(name);
+          expect(report).toMatchObject(fields);
+          return report;
+        },
+        { interval: 50, timeout: 25_000 },
+      ),
+    /** Runs `korvet` with the server's settings, and gives all that it printed. */
+    async run(args: string[], exitCode = 0) {
+      const program = korvet(args, { env: server.env, input: "" });
+      expect(await program.exited, program.stderr).toBe(exitCode);
+      return program.stdout + program.stderr;
+    },
+  };
+}
