@@ -19,6 +19,8 @@ export interface ColumnType {
   /** DuckDB's expression for the value, from one for its text. It refuses a value that does not fit, naming `column`. */
   fromText(sql: string, column: string): string;
   readonly cut?: CutKind;
+  /** The scale that the database declares for a decimal, or for an array's decimals. It may be negative. */
+  readonly declaredScale?: number;
   /** The database's expression for the text, from the quoted name, where the driver would spoil the value. */
   select?(quoted: string): string;
   /** The same column as the type that `customSchema` asks for, if it can be that. Any column can be a string. */
@@ -81,8 +83,8 @@ export function unsizedDecimal(scale: number): ColumnType {
 /** The scale may be negative or above the precision. Past Delta's 38 digits, only text is exact. */
 export function sizedDecimal(precision: number, scale: number): ColumnType {
   const digits = scale < 0 ? precision - scale : Math.max(precision, scale);
-  if (digits > MAX_DECIMAL_DIGITS) return { ...STRING, cut: "number", as: checkedNumber };
-  return numberType(decimal(digits, Math.max(scale, 0)));
+  const type = digits > MAX_DECIMAL_DIGITS ? STRING : numberType(decimal(digits, Math.max(scale, 0)));
+  return { ...type, cut: "number", as: checkedNumber, declaredScale: scale };
 }
 
 /** Delta's years run from 1 to 9999. */

@@ -41,5 +41,5 @@ export function arrayType(element: ColumnType, dimensions: number, delimiter: st
     const other = depth > 0 ? retyped(element, leaf) : undefined;
     return other && arrayType(other, depth, delimiter);
   };
-  return { type, fromText, as };
+  return { type, fromText, as, declaredScale: element.declaredScale };
 }

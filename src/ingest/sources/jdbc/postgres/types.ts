@@ -97,7 +97,7 @@ const PLAIN: Readonly<Record<string, ColumnType>> = {
   int4: numberType("integer"),
   int8: numberType("long"),
   // An oid cannot be compared with a negative bound.
-  oid: { ...numberType("long"), cut: undefined },
+  oid: { ...numberType(decimal(20, 0)), cut: undefined },
   float4: numberType("float"),
   float8: numberType("double"),
   bytea: BINARY,
@@ -135,5 +135,5 @@ function money(scale: number): ColumnType {
     const digits = `regexp_replace(${sql}, '\\D', '', 'g')`;
     return `CAST(${sign} || regexp_replace(${digits}, '(\\d{${scale}})$', '.\\1') AS DECIMAL(19, ${scale}))`;
   };
-  return { type: decimal(19, scale), fromText };
+  return { type: decimal(19, scale), fromText, declaredScale: scale };
 }
