@@ -3,6 +3,8 @@ import type { TypedColumn } from "./column-types.ts";
 
 export interface JdbcColumn extends TypedColumn {
   readonly field: StructField;
+  /** As the database declares it, whatever `customSchema` says. */
+  readonly declaredScale?: number;
   /** DuckDB's expression for the value, from one for the database's text of it. */
   fromText(sql: string): string;
 }
@@ -20,6 +22,7 @@ export function columnsOf(typed: readonly TypedColumn[]): JdbcColumn[] {
     owners.set(name.toLowerCase(), column);
     return {
       ...column,
+      declaredScale: column.type.declaredScale,
       field: field(name, column.type.type),
       fromText: (sql) => column.type.fromText(sql, column.name),
     };

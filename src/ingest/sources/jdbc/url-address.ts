@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import type { UserError } from "../../../base/user-error.ts";
 import type { Options } from "../../options.ts";
 import { UrlProperties } from "./url-properties.ts";
@@ -26,7 +27,8 @@ export const addressText = ({ host, port }: Address): string => `${host.includes
 
 export interface WebUrl extends Address {
   readonly database: string | undefined;
-  readonly user: string | undefined;
+  /** As with the Java drivers, the system's user if none is given. */
+  readonly user: string;
   readonly password: string | undefined;
   readonly properties: UrlProperties;
   /** Call it once every property has been asked for. */
@@ -49,11 +51,20 @@ export function parseWebUrl(options: Options, rest: string, defaultPort: number,
   return {
     ...address,
     database: decode(match[4]),
-    user: properties.secret("user") ?? decode(match[1]),
+    user: properties.secret("user") ?? decode(match[1]) ?? systemUser(options),
     password: properties.secret("password") ?? decode(match[2]),
     properties,
     publicUrl: (scheme) => withQuery(`jdbc:${scheme}://${addressText(address)}/${match[4]}`, properties),
   };
+}
+
+function systemUser(options: Options): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // In a container, the user may have no name.
+    return options.required("user", "loader");
+  }
 }
 
 export function withQuery(base: string, properties: UrlProperties): string {

@@ -11,8 +11,7 @@ import { connectClient, PostgresSession } from "./session.ts";
 
 export function postgresDatabase(options: Options, rest: string, settings: SessionSettings): Database {
   const url = parseWebUrl(options, rest, 5432, "jdbc:postgresql://db.example.com:5432/shop");
-  const { host, port, properties } = url;
-  const user = url.user ?? options.required("user", "loader");
+  const { host, port, user, properties } = url;
   const database = url.database ?? user;
   const searchPath = properties.text("currentSchema")?.replace(/[\\\s]/g, "\\$&");
   const config: ClientConfig = {
