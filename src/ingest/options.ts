@@ -135,7 +135,7 @@ export class Options {
 }
 
 function isNear(typed: string, name: string): boolean {
-  return distance(typed.toLowerCase(), name.toLowerCase()) <= Math.ceil(name.length / 4);
+  return distance(typed.toLowerCase(), name.toLowerCase()) <= Math.max(2, name.length / 4);
 }
 
 function plain(value: OptionValue): unknown {
