@@ -127,7 +127,8 @@ export const settingsSchema = z.object({
   }),
   pipelines: z.object({
     memoryBytes: setting(z.optional(wholeNumber(128 * MIB, Number.MAX_SAFE_INTEGER)), {
-      meaning: "What DuckDB may hold, in each process that runs pipelines or SQL, before it spills to disk",
+      meaning:
+        "What DuckDB may hold, in each process that runs pipelines or SQL, before it spills to disk. It doubles when a value or a table's width needs that",
       otherwise: "128 MiB for each core, from 256 MiB to 2 GiB",
     }),
   }),

@@ -1,7 +1,9 @@
 import { availableParallelism } from "node:os";
 import type { DuckDBConnection, DuckDBInstance, JS } from "@duckdb/node-api";
+import { messageOf } from "../base/errors.ts";
 import { Serial } from "../base/serial.ts";
 import { MIB } from "../base/units.ts";
+import { DuckMemory } from "./duck-memory.ts";
 import { asRefusal } from "./duck-refusal.ts";
 import { ScratchFolder } from "./scratch-folder.ts";
 
@@ -15,11 +17,15 @@ export interface DuckOptions {
 // With less, threads that each buffer a row group run out of memory.
 const BYTES_PER_THREAD = 96 * MIB;
 
+// The same words begin the error of a limit that is set too low, which must not make it grow.
+const isOutOfMemory = (error: unknown): boolean => /Out of Memory Error: (?!Failed to change)/.test(messageOf(error));
+
 /** The process's DuckDB, which reads and writes Parquet, merges and queries. Its time zone is UTC. */
 export class Duck {
   readonly scratch: ScratchFolder;
   /** For writes and merges: each uses every core and much of the memory, so they take turns. */
   readonly heavyWork = new Serial();
+  readonly memory: DuckMemory;
   readonly #instance: DuckDBInstance;
   #namesMade = 0;
 
@@ -33,22 +39,25 @@ export class Duck {
       threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD)))),
       temp_directory: scratch.newPath(),
     });
-    const duck = new Duck(instance, scratch);
+    const duck = new Duck(instance, scratch, memoryBytes);
     await duck.run("SET GLOBAL TimeZone = 'UTC'");
     return duck;
   }
 
-  private constructor(instance: DuckDBInstance, scratch: ScratchFolder) {
+  private constructor(instance: DuckDBInstance, scratch: ScratchFolder, memoryBytes: number) {
+    this.memory = new DuckMemory(memoryBytes, (sql) => this.run(sql));
     this.#instance = instance;
     this.scratch = scratch;
   }
 
-  /** Lends a connection. Each caller gets its own, so calls may overlap. */
+  /** Lends a connection. Each caller gets its own, so calls may overlap. Work that runs out of memory may be tried again. */
   async connected<T>(use: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
     const connection = await this.#instance.connect();
+    const { ownBytes } = this.memory;
     try {
       return await use(connection);
     } catch (error) {
+      if (isOutOfMemory(error)) await this.memory.grow(ownBytes);
       throw asRefusal(error);
     } finally {
       connection.closeSync();

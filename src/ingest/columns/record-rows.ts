@@ -1,9 +1,9 @@
 import { MIB } from "../../base/units.ts";
 import { UserError } from "../../base/user-error.ts";
+import type { MemoryLoan } from "../../delta/duck-memory.ts";
 import { ChangeColumn, type Changes, type Rows } from "../../delta/rows.ts";
 import { field, struct } from "../../delta/schema.ts";
 import { type Envelope, envelopeField, writeCell } from "./envelope.ts";
-import { ExtraMemory } from "./extra-memory.ts";
 import type { Gathered, Gatherer, GathererParts, ValueFormat } from "./gatherer.ts";
 import { JsonColumns } from "./json-columns.ts";
 import { labelOf, Spool, type SpoolColumn } from "./spool.ts";
@@ -51,7 +51,7 @@ class RecordRows<Item> implements Gatherer<Item> {
   readonly #cells: readonly (SpoolColumn & { readonly label: string; readonly isKey: boolean })[];
   readonly #json: JsonColumns | undefined;
   readonly #merges: boolean;
-  readonly #extraMemory: ExtraMemory;
+  readonly #extraMemory: MemoryLoan;
   #spool: Spool;
   #misfits = { rescued: 0, malformed: 0 };
   /** Rows that are finished at the end of the batch, when more is known of their columns. */
@@ -75,7 +75,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     });
     this.#json = format === "json" ? new JsonColumns(schema, jsonKeys, names, parts) : undefined;
     this.#merges = mergeKeys.length > 0;
-    this.#extraMemory = new ExtraMemory(parts.duck);
+    this.#extraMemory = parts.duck.memory.loan();
     this.#spool = new Spool(parts.duck.scratch);
   }
 
