@@ -6,15 +6,17 @@ import { MemoryBudget } from "../base/memory-budget.ts";
 import { GroupCoordinator } from "../groups/coordinator.ts";
 import { Partition } from "../log/partition.ts";
 import { TailCache } from "../log/tail-cache.ts";
-import type { OpenObjects } from "../objects/object-store.ts";
+import { type ColdPlace, ColdTier } from "../log/tiering/cold-tier.ts";
 import type { Store } from "../store/store.ts";
 import { TransactionCoordinator } from "../transactions/coordinator.ts";
 import { ControllerSeat, clusterIdIn } from "./cluster.ts";
 import { objectionToLanding } from "./landing-rules.ts";
+import { Offloader } from "./offloader.ts";
 import { ProducerIds } from "./producer-ids.ts";
 import type { TableFeeds } from "./table-feeds.ts";
-import { reviewHold } from "./table-holds.ts";
-import { logNameOf } from "./topic.ts";
+import { TableHolds } from "./table-holds.ts";
+import { objectionToTiering } from "./tiering-rules.ts";
+import { folderNameOf, logNameOf } from "./topic.ts";
 import { TopicAdmin } from "./topic-admin.ts";
 import { Topics } from "./topics.ts";
 import { localPeers } from "./transaction-peers.ts";
@@ -22,7 +24,7 @@ import { TransactionalAppends } from "./transactional-appends.ts";
 import { startUpkeep } from "./upkeep.ts";
 
 const SEAT_CHECK_MS = 1000;
-const HOLD_CHECK_MS = 1000;
+const ROOM_CHECK_MS = 1000;
 /** Parts of the memory budget. Requests and replies have one each, so that slow producers hold up no consumer. */
 const SHARE = { tail: 1 / 8, requests: 3 / 8, replies: 4 / 8 };
 
@@ -43,7 +45,7 @@ export interface BrokerOptions {
   /** Without it, `delta.table` is refused. */
   readonly tableFeeds?: TableFeeds;
   /** Where sealed segments are moved to. Without it, `remote.storage.enable` is refused. */
-  readonly coldTier?: { readonly location: string; readonly open: OpenObjects };
+  readonly coldTier?: ColdPlace;
   /** Called when the broker must not go on. */
   readonly onFailure: (error: Error) => void;
 }
@@ -58,11 +60,13 @@ export class Broker {
   readonly memory: { readonly requests: MemoryBudget; readonly replies: MemoryBudget };
   readonly topics: Topics;
   readonly admin: TopicAdmin;
+  readonly offloader: Offloader;
   readonly groups: GroupCoordinator;
   readonly producerIds: ProducerIds;
   readonly transactions: TransactionCoordinator;
   readonly transactionalAppends: TransactionalAppends;
   readonly #store: Store;
+  readonly #holds: TableHolds;
   readonly #stoppers: (() => Promise<void>)[] = [];
 
   static async open(options: BrokerOptions): Promise<Broker> {
@@ -82,13 +86,14 @@ export class Broker {
       if (loss) onFailure(loss);
       else await broker.admin.tidy();
     });
-    every(HOLD_CHECK_MS, async () => {
-      for (const topic of broker.topics.all()) reviewHold(topic, store, logger);
+    every(ROOM_CHECK_MS, async () => {
+      for (const topic of broker.topics.all()) broker.#holds.review(topic);
+      broker.offloader.startRound();
     });
     return broker;
   }
 
-  private constructor({ store, clock, logger, settings, tableFeeds }: BrokerOptions, clusterId: string) {
+  private constructor({ store, clock, logger, settings, tableFeeds, coldTier }: BrokerOptions, clusterId: string) {
     const { memoryBudgetBytes, initialRebalanceDelayMs, consumerSessionTimeoutMs } = settings;
     const tails = new TailCache(memoryBudgetBytes * SHARE.tail);
     this.#store = store;
@@ -101,15 +106,30 @@ export class Broker {
       requests: new MemoryBudget(memoryBudgetBytes * SHARE.requests, pool),
       replies: new MemoryBudget(memoryBudgetBytes * SHARE.replies, pool),
     };
+    const holds = new TableHolds(tableFeeds, store, clock, logger);
+    this.#holds = holds;
+    const tier = new ColdTier(coldTier, store, clock, logger);
     this.topics = new Topics(store, (topic, index) => {
-      const names = { label: `${topic.name}-${index}`, logName: logNameOf(topic.id, index) };
-      const landedOffset = (): number => {
-        const { landing } = topic.config;
-        return landing ? (tableFeeds?.landedOffset(topic.id, landing.table, index) ?? 0) : Infinity;
-      };
-      const onRoll = (): void => reviewHold(topic, store, logger);
-      return new Partition({ ...names, store, clock, logger, tails, config: () => topic.config, landedOffset, onRoll });
+      const topicFolder = folderNameOf(topic.id);
+      const partition: Partition = new Partition({
+        store,
+        clock,
+        logger,
+        tails,
+        label: `${topic.name}-${index}`,
+        logName: logNameOf(topic.id, index),
+        cold: { tier, topicFolder, folder: `${topicFolder}/${index}` },
+        config: () => topic.config,
+        landedOffset: () => holds.landedOffset(topic, index),
+        onRoll: () => {
+          if (topic.config.landing && partition.log?.heldBytes) holds.review(topic);
+          if (topic.config.tiering) this.offloader.wake(partition);
+        },
+        onFull: () => this.offloader.startRound(),
+      });
+      return partition;
     });
+    this.offloader = new Offloader(this.topics, tier, clock, logger);
     this.groups = new GroupCoordinator({
       store,
       clock,
@@ -119,9 +139,15 @@ export class Broker {
       consumerSessionTimeoutMs,
     });
     this.admin = new TopicAdmin(this.topics, logger, {
-      objection: (name, config) => objectionToLanding(name, config, this.topics, tableFeeds),
+      objection: async (name, overrides) =>
+        objectionToTiering(overrides, this.topics.byName(name)?.overrides ?? new Map(), coldTier !== undefined) ??
+        objectionToLanding(name, overrides, this.topics, tableFeeds),
+      beforeDelete: (topic) => holds.awaitLanded(topic),
       onChange: () => tableFeeds?.topicsChanged(),
-      onGone: (topicId) => this.groups.forgetTopic(topicId),
+      onGone: async (topicId) => {
+        await this.groups.forgetTopic(topicId);
+        await tier.folders.abandon(folderNameOf(topicId));
+      },
     });
     this.producerIds = new ProducerIds(store.table("cluster"), clock);
     const peers = localPeers(this.topics, this.groups, clock);
@@ -137,7 +163,7 @@ export class Broker {
 
   /** Lets writes finish. The store stays open. */
   async close(): Promise<void> {
-    await Promise.all(this.#stoppers.map((stop) => stop()));
+    await Promise.all([...this.#stoppers.map((stop) => stop()), this.offloader.stop()]);
     await this.transactions.close();
     await Promise.all([this.admin.settled(), this.groups.close()]);
     await inBatches(this.topics.all(), 16, (topic) => topic.close({ seal: true }));

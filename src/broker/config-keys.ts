@@ -15,8 +15,6 @@ export interface ConfigKey {
   readonly synonym?: string;
   /** Set when the config is accepted and has no effect here: why. */
   readonly inert?: string;
-  /** Set when some value that Kafka takes is refused here: which, and why. */
-  readonly refused?: { readonly value: string; readonly reason: string };
 }
 
 const MAX_LONG = "9223372036854775807";
@@ -24,7 +22,6 @@ const WEEK_MS = "604800000";
 const AS_SENT = "Batches are stored as the producer compressed them";
 const DURABILITY = "`KORVET_DURABILITY` decides when writes are synced";
 const ONE_REPLICA = "Replication is the store's job";
-const NO_TIER = "There is no remote tier";
 const REPLICAS = { pattern: /^(\*|(\d+:\d+)?(,(\d+:\d+)?)*)$/, description: "* or a list of PARTITION:BROKER" };
 const GZIP_LEVEL = { pattern: /^(-1|[1-9])$/, description: "from 1 to 9, or -1" };
 const OWN_FILES = "The store lays out its own files";
@@ -43,8 +40,8 @@ export const KAFKA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries
   "follower.replication.throttled.replicas": { type: "list", default: "", form: REPLICAS, inert: ONE_REPLICA },
   "index.interval.bytes": { type: "int", default: "4096", min: 0, synonym: "log.index.interval.bytes", inert: OWN_FILES },
   "leader.replication.throttled.replicas": { type: "list", default: "", form: REPLICAS, inert: ONE_REPLICA },
-  "local.retention.bytes": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.bytes", inert: NO_TIER },
-  "local.retention.ms": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.ms", inert: NO_TIER },
+  "local.retention.bytes": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.bytes" },
+  "local.retention.ms": { type: "long", default: "-2", min: -2, synonym: "log.local.retention.ms" },
   "max.compaction.lag.ms": { type: "long", default: MAX_LONG, min: 1, synonym: "log.cleaner.max.compaction.lag.ms" },
   "max.message.bytes": { type: "int", default: "1048588", min: 0, synonym: "message.max.bytes" },
   "message.timestamp.after.max.ms": { type: "long", default: "3600000", min: 0, synonym: "log.message.timestamp.after.max.ms" },
@@ -54,9 +51,9 @@ export const KAFKA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries
   "min.compaction.lag.ms": { type: "long", default: "0", min: 0, synonym: "log.cleaner.min.compaction.lag.ms" },
   "min.insync.replicas": { type: "int", default: "1", min: 1, synonym: "min.insync.replicas", inert: ONE_REPLICA },
   preallocate: { type: "boolean", default: "false", synonym: "log.preallocate", inert: OWN_FILES },
-  "remote.log.copy.disable": { type: "boolean", default: "false", inert: NO_TIER },
-  "remote.log.delete.on.disable": { type: "boolean", default: "false", inert: NO_TIER },
-  "remote.storage.enable": { type: "boolean", default: "false", refused: { value: "true", reason: NO_TIER } },
+  "remote.log.copy.disable": { type: "boolean", default: "false" },
+  "remote.log.delete.on.disable": { type: "boolean", default: "false" },
+  "remote.storage.enable": { type: "boolean", default: "false" },
   "retention.bytes": { type: "long", default: "-1", synonym: "log.retention.bytes" },
   "retention.ms": { type: "long", default: WEEK_MS, min: -1, synonym: "log.retention.ms" },
   "segment.bytes": { type: "int", default: "1073741824", min: 1_048_576, synonym: "log.segment.bytes" },

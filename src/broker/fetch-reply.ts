@@ -3,7 +3,7 @@ import type { Latch } from "../base/latch.ts";
 import type { Reservation } from "../base/memory-budget.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import { KIB, MIB } from "../base/units.ts";
-import { type AbortedTransaction, abortedBetween } from "../log/aborted.ts";
+import type { AbortedTransaction } from "../log/aborted.ts";
 import type { Partition, StoreRefusal } from "../log/partition.ts";
 import type { PartitionLog } from "../log/partition-log.ts";
 import { BATCH_HEADER_BYTES } from "../records/header.ts";
@@ -102,8 +102,10 @@ export class FetchReply {
     this.#isReserved = true;
 
     const limitBytes = Math.max(0, Math.min(fetch.maxBytes, this.#leftBytes));
-    const { aborted } = log;
+    const findAborted = this.#isolation === "committed" ? log.abortedFinder() : undefined;
     const entries = await this.#entriesFrom(log, offset, limitBytes);
+    const nextOffset = entries.at(-1)?.endOffset ?? offset;
+    const aborted = findAborted && nextOffset > offset ? await findAborted(offset, nextOffset) : [];
     // A trim may have passed the offset meanwhile.
     if (!isInRange(log, offset)) return outOfRange(log, offset);
     const batches = entries.map(({ bytes }) => bytes);
@@ -114,13 +116,7 @@ export class FetchReply {
       return { ...this.#fetched(log, offset), aborted: limitBytes > 0 ? null : [] };
     }
     this.#sizeBytes += sizeBytes;
-    const nextOffset = entries.at(-1)?.endOffset ?? offset;
-    return this.#fetched(
-      log,
-      nextOffset,
-      batches,
-      this.#isolation === "committed" ? abortedBetween(aborted, offset, nextOffset) : [],
-    );
+    return this.#fetched(log, nextOffset, batches, aborted);
   }
 
   async #entriesFrom(log: PartitionLog, offset: number, maxBytes: number): Promise<Entry[]> {
@@ -163,11 +159,12 @@ const isEmptyBatch = (batch: Buffer): boolean => batch.length === BATCH_HEADER_B
 
 /**
  * How much more a fetch should wait for. Empty batches count for nothing, or a client that cannot get past one at the
- * end of the log would ask again without a pause.
+ * end of the log would ask again without a pause. So would one that is told at once that storage has failed.
  */
 export function bytesToAwait(outcomes: Iterable<FetchOutcome>, minBytes: number): number {
   let missingBytes = minBytes;
   for (const outcome of outcomes) {
+    if (outcome.kind === "refused" && outcome.error === "KAFKA_STORAGE_ERROR") continue;
     if (outcome.kind === "refused" || outcome.hasMore) return 0;
     for (const batch of outcome.batches) if (!isEmptyBatch(batch)) missingBytes -= batch.length;
   }

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { TableFeeds } from "./table-feeds.ts";
-import type { TopicConfig } from "./topic-config.ts";
+import { type Overrides, resolveConfig } from "./topic-config.ts";
 import type { Topics } from "./topics.ts";
 
-/** Why the topic of this name cannot land as `config` says. What it does already is not questioned again. */
+/** Why the topic of this name cannot land as its configs say. What it does already is not questioned again. */
 export async function objectionToLanding(
   name: string,
-  { landing }: TopicConfig,
+  overrides: Overrides,
   topics: Topics,
   feeds: TableFeeds | undefined,
 ): Promise<string | undefined> {
+  const { landing } = resolveConfig(overrides);
   if (!landing || isDeepStrictEqual(landing, topics.byName(name)?.config.landing)) return undefined;
   if (!feeds) return "This server lands no topics in tables, so delta.table cannot be set.";
   const rival = topics.all().find((topic) => topic.name !== name && topic.config.landing?.table === landing.table);

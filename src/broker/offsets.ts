@@ -6,7 +6,14 @@ import { type Isolation, readableEnd } from "./isolation.ts";
 import { checkLeaderEpoch, type EpochRefusal } from "./leader-epoch.ts";
 import { NO_SUCH_PARTITION } from "./topic.ts";
 
-export type OffsetQuery = "earliest" | "latest" | "latestByTime" | "none" | { readonly timestampMs: number };
+export type OffsetQuery =
+  | "earliest"
+  | "latest"
+  | "latestByTime"
+  | "earliestLocal"
+  | "latestTiered"
+  | "earliestUncopied"
+  | { readonly timestampMs: number };
 
 /** Each number is -1 where there is no answer. */
 interface Found {
@@ -33,8 +40,11 @@ export function listOffset(
   isolation: Isolation,
 ): Promise<OffsetOutcome> {
   return asOwner(partition, clientEpoch, async (log) => {
-    if (query === "none") return found(-1, -1);
-    if (query === "earliest") return found(log.startOffset, epochAt(log.epochs, log.startOffset));
+    const at = (offset: number): Found => found(offset, epochAt(log.epochs, offset));
+    if (query === "earliest") return at(log.startOffset);
+    if (query === "earliestLocal") return at(log.localStartOffset);
+    if (query === "latestTiered") return at(log.copiedOffset > log.startOffset ? log.copiedOffset - 1 : -1);
+    if (query === "earliestUncopied") return at(log.config.tiering ? log.copiedOffset : -1);
     if (query === "latest") return found(readableEnd(log, isolation), log.epoch);
     const record = await (query === "latestByTime" ? log.latestByTime() : log.firstAtOrAfter(query.timestampMs));
     if (!record || record.offset >= readableEnd(log, isolation)) return found(-1, -1);

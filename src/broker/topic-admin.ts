@@ -4,14 +4,7 @@ import { type Refusal, refuse } from "../base/refusal.ts";
 import { Serial } from "../base/serial.ts";
 import { StoreError } from "../store/store-error.ts";
 import { newUuid, type Topic } from "./topic.ts";
-import {
-  type ConfigEdit,
-  type ConfigRefusal,
-  editConfig,
-  type Overrides,
-  resolveConfig,
-  type TopicConfig,
-} from "./topic-config.ts";
+import { type ConfigEdit, type ConfigRefusal, editConfig, type Overrides } from "./topic-config.ts";
 import { checkPartitionLimits, checkTopicName } from "./topic-rules.ts";
 import type { Topics } from "./topics.ts";
 
@@ -43,8 +36,10 @@ const DONE: Done = { kind: "done" };
 
 /** What the rest of the broker has to say about changes to topics, and to hear of them. */
 export interface AdminPeers {
-  /** Why a topic cannot have this config, although each value is valid. */
-  objection(name: string, config: TopicConfig): Promise<string | undefined>;
+  /** Why a topic cannot have these configs, although each value is valid. */
+  objection(name: string, overrides: Overrides): Promise<string | undefined>;
+  /** May take long, and runs outside the queue of changes. */
+  beforeDelete(topic: Topic): Promise<AdminRefusal | undefined>;
   /** Topics may have been created, changed or deleted. */
   onChange(): void;
   /** Removes what else is kept of a deleted topic. */
@@ -122,7 +117,10 @@ export class TopicAdmin {
     });
   }
 
-  async delete({ name, id }: Topic): Promise<Done | AdminRefusal> {
+  async delete(doomed: Topic): Promise<Done | AdminRefusal> {
+    const { name, id } = doomed;
+    const refusal = await this.#peers.beforeDelete(doomed);
+    if (refusal) return refusal;
     const outcome = await this.#changeTopic(name, async (topic) => {
       if (topic.id !== id) return unknownTopic(name);
       await this.#topics.remove(topic);
@@ -144,7 +142,7 @@ export class TopicAdmin {
   }
 
   async #checkConfig(name: string, overrides: Overrides): Promise<ConfigRefusal | undefined> {
-    const objection = await this.#peers.objection(name, resolveConfig(overrides));
+    const objection = await this.#peers.objection(name, overrides);
     return objection === undefined ? undefined : refuse("INVALID_CONFIG", objection);
   }
 

@@ -28,7 +28,7 @@ export interface TopicConfig extends LogConfig {
   readonly landing: Landing | undefined;
 }
 
-function configValue(overrides: Overrides, name: string): string {
+export function configValue(overrides: Overrides, name: string): string {
   return overrides.get(name) ?? present(CONFIG_KEYS.get(name), `the config ${name}`).default;
 }
 
@@ -36,11 +36,20 @@ export function resolveConfig(overrides: Overrides): TopicConfig {
   const number = (name: string): number => Number(configValue(overrides, name));
   const policy = itemsOf(configValue(overrides, "cleanup.policy"));
   const deletes = policy.includes("delete");
+  const retention = (name: string): number => (deletes ? number(name) : -1);
+  const local = (name: string): number => (number(`local.${name}`) === -2 ? retention(name) : number(`local.${name}`));
+  const isOn = (name: string): boolean => configValue(overrides, name) === "true";
+  const tiering = {
+    isCopying: !isOn("remote.log.copy.disable"),
+    retentionMs: local("retention.ms"),
+    retentionBytes: local("retention.bytes"),
+  };
   return {
     deletes,
     compacts: policy.includes("compact"),
-    retentionMs: deletes ? number("retention.ms") : -1,
-    retentionBytes: deletes ? number("retention.bytes") : -1,
+    retentionMs: retention("retention.ms"),
+    retentionBytes: retention("retention.bytes"),
+    tiering: isOn("remote.storage.enable") ? tiering : undefined,
     segmentBytes: number("segment.bytes"),
     segmentMs: number("segment.ms"),
     usesLogAppendTime: configValue(overrides, "message.timestamp.type") === "LogAppendTime",
@@ -123,7 +132,7 @@ function editList(list: string, operation: "append" | "subtract", value: string)
 }
 
 function problemWith(key: ConfigKey, text: string): string | undefined {
-  const { type, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, choices, form, refused } = key;
+  const { type, min = Number.NEGATIVE_INFINITY, max = Number.POSITIVE_INFINITY, choices, form } = key;
   const { maxBytes = MAX_VALUE_LENGTH } = key;
   if (Buffer.byteLength(text) > maxBytes) return `it is longer than ${maxBytes} bytes`;
   if (type === "boolean" && !/^(true|false)$/i.test(text)) return "it must be true or false";
@@ -137,8 +146,7 @@ function problemWith(key: ConfigKey, text: string): string | undefined {
   if (Number(text) > max) return `it must be at most ${max}`;
   const values = type === "list" ? itemsOf(text) : [spell(key, text)];
   if (choices && values.some((value) => !choices.includes(value))) return `it must be one of: ${choices.join(", ")}`;
-  if (form && !form.pattern.test(values.join(","))) return `it must be ${form.description}`;
-  return refused && values.includes(refused.value) ? refused.reason : undefined;
+  return form && !form.pattern.test(values.join(",")) ? `it must be ${form.description}` : undefined;
 }
 
 function spell({ type, ignoresCase }: ConfigKey, text: string): string {

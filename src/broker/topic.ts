@@ -30,7 +30,11 @@ export function newUuid(): string {
 
 /** Logs are named by topic id: a recreated topic shares nothing with its namesake, and no client text reaches a path. */
 export function logNameOf(topicId: string, index: number): string {
-  return `${Buffer.from(topicId, "base64url").toString("hex")}-${index}`;
+  return `${folderNameOf(topicId)}-${index}`;
+}
+
+export function folderNameOf(topicId: string): string {
+  return Buffer.from(topicId, "base64url").toString("hex");
 }
 
 export class Topic {

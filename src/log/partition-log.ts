@@ -1,47 +1,50 @@
 import { type Allocate, allocateNew } from "../base/buffer-pool.ts";
-import type { Clock } from "../base/clock.ts";
 import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
 import { decodeMarker } from "../records/marker.ts";
 import type { Rewrite } from "../store/rewrite.ts";
 import type { AppendOptions, Entry, SegmentLog } from "../store/segments.ts";
-import type { AbortedTransaction } from "./aborted.ts";
+import { type AbortedTransaction, abortedBetween } from "./aborted.ts";
 import { type CleanOptions, clean } from "./compaction/cleaner.ts";
-import { cleanOffsetOf, planClean } from "./compaction/plan.ts";
+import { cleanOffsetOf } from "./compaction/plan.ts";
 import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
 import { beginEpoch, type LeaderEpochs } from "./leader-epochs.ts";
 import type { LogConfig } from "./log-config.ts";
 import { LogState } from "./log-state.ts";
 import type { ProducerState } from "./producers.ts";
-import { bytesBetween, retainFrom, segmentEndWithin } from "./retention.ts";
 import { endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
 import { readTail, type Tail, type TailCache } from "./tail-cache.ts";
-import { entriesBetween, firstAtOrAfter, latestByTime, type TimedOffset } from "./time-lookup.ts";
+import { tieredSegmentBytes } from "./tiering/local-retention.ts";
+import { Offload } from "./tiering/offload.ts";
+import { type ColdHome, TieredLog } from "./tiering/tiered-log.ts";
+import { entriesBetween, firstAtOrAfter, latestByTime, type Stretches, type TimedOffset } from "./time-lookup.ts";
+import { type TrimEnvironment, Trimmer } from "./trimmer.ts";
 
 /** Appends are cached while some consumer has been at the end of the log this recently. */
 const FOLLOWER_MEMORY_MS = 10_000;
 
-export interface LogEnvironment {
-  readonly clock: Clock;
+export interface LogEnvironment extends TrimEnvironment {
   readonly tails: TailCache;
-  readonly config: () => LogConfig;
   readonly maxSegmentBytes: number;
-  /** Nothing from this offset on may be removed, as the topic's table lacks it. Infinity without a table. */
-  readonly landedOffset: () => number;
+  readonly cold: ColdHome;
   readonly onRoll: () => void;
 }
 
-/** A partition's log for the length of one leader epoch. Its methods reject as the store's do. */
+/** A partition's log for the length of one leader epoch. Its methods reject as the store's do, or with an ObjectError. */
 export class PartitionLog {
   /** Moves only when a batch is acknowledged, together with the state that the batch implies. */
   endOffset: number;
+  readonly offload: Offload;
   readonly #log: SegmentLog;
+  readonly #tiers: TieredLog;
+  readonly #trimmer: Trimmer;
   readonly #environment: LogEnvironment;
   readonly #state: LogState;
   readonly #writes = new Serial();
   readonly #tail: Tail = [];
   readonly #reads = new Set<Promise<Entry[]>>();
   #replaceCount = 0;
+  #tieredSegmentBytes: number | undefined;
   #followedAtMs = Number.NEGATIVE_INFINITY;
 
   /** Replays what came after the last snapshot, then begins the claim's epoch. */
@@ -53,7 +56,7 @@ export class PartitionLog {
       const header = readBatchHeader(bytes);
       state.apply(header, header.isControl ? decodeMarker(bytes) : undefined, nowMs);
     }
-    state.epochs = beginEpoch(state.epochs, log.epoch, log.endOffset, log.startOffset);
+    state.epochs = beginEpoch(state.epochs, log.epoch, log.endOffset, partition.startOffset);
     await partition.#roll();
     return partition;
   }
@@ -62,11 +65,34 @@ export class PartitionLog {
     this.#log = log;
     this.#environment = environment;
     this.#state = new LogState(log);
+    this.#tiers = new TieredLog(log, environment.cold);
+    this.#trimmer = new Trimmer(this.#tiers, this.#state, environment, () => this.#roll());
+    this.offload = new Offload({
+      log: this.#tiers,
+      state: this.#state,
+      config: environment.config,
+      write: (task) => this.#writes.run(task),
+    });
     this.endOffset = log.endOffset;
   }
 
   get startOffset(): number {
+    return this.#tiers.startOffset;
+  }
+
+  /** Below this, records are in the cold tier alone. */
+  get localStartOffset(): number {
     return this.#log.startOffset;
+  }
+
+  /** Below this, records are in the cold tier. */
+  get copiedOffset(): number {
+    return this.#tiers.copiedOffset;
+  }
+
+  /** Whether the log uses the cold tier, or once did. */
+  get isTiered(): boolean {
+    return this.config.tiering !== undefined || this.#tiers.manifest !== undefined;
   }
 
   /** Below this, every transaction has ended. */
@@ -74,15 +100,25 @@ export class PartitionLog {
     return Math.max(this.#state.firstUnstableOffset ?? this.endOffset, this.startOffset);
   }
 
-  /** In the order of their markers. Taken before a read, it covers whatever that read gives below `stableOffset`. */
-  get aborted(): readonly AbortedTransaction[] {
-    return this.#state.aborted;
+  /**
+   * Call this before a read of committed records. What it returns gives the aborted transactions among the offsets that
+   * the read covered, even if compaction or the cold tier has taken them from the store meanwhile.
+   */
+  abortedFinder(): (offset: number, endOffset: number) => Promise<AbortedTransaction[]> {
+    const { aborted } = this.#state;
+    const { localStartOffset } = this;
+    return async (offset, endOffset) => {
+      const isCold = endOffset <= localStartOffset && this.#tiers.manifest;
+      const all = isCold ? await this.#tiers.reader.abortedAround(endOffset - 1) : aborted;
+      return abortedBetween(all, offset, endOffset);
+    };
   }
 
   get producers(): ReadonlyMap<number, ProducerState> {
     return this.#state.producers;
   }
 
+  /** In the store. */
   get sizeBytes(): number {
     return this.#state.segments.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
   }
@@ -91,18 +127,13 @@ export class PartitionLog {
     return this.#environment.landedOffset();
   }
 
-  /** What the store keeps only for the table: retention would drop it, or compaction is due to clean it. */
+  /** What the store keeps only for the topic's table. */
   get heldBytes(): number {
-    const { config, landedOffset } = this;
-    const { segments, sealed } = this.#state;
-    const nowMs = this.#environment.clock.nowMs();
-    const expiredBytes = bytesBetween(segments, landedOffset, retainFrom(segments, config, nowMs));
-    const cleanEnd = config.compacts ? planClean(sealed, this.stableOffset, config, nowMs) : undefined;
-    return Math.max(expiredBytes, bytesBetween(sealed, Math.max(landedOffset, cleanOffsetOf(sealed)), cleanEnd ?? 0));
+    return this.#trimmer.heldBytes(this.stableOffset);
   }
 
   get maxBatchBytes(): number {
-    return this.#state.maxBatchBytes;
+    return Math.max(this.#state.maxBatchBytes, this.#tiers.manifest?.maxBatchBytes ?? 0);
   }
 
   get config(): LogConfig {
@@ -150,36 +181,38 @@ export class PartitionLog {
 
   /** Whole batches from the one that holds `offset`, which is below the end. None, if a trim has taken that one. */
   async read(offset: number, maxBytes: number, allocate = allocateNew): Promise<Entry[]> {
-    const entries =
-      readTail(this.#tail, offset, maxBytes, allocate) ?? (await this.#readStored(offset, maxBytes, allocate));
+    // The aborted transactions of a cold read are known for one segment only, and the tail may span several.
+    const cached = offset >= this.localStartOffset ? readTail(this.#tail, offset, maxBytes, allocate) : undefined;
+    const entries = cached ?? (await this.#readStored(offset, maxBytes, allocate));
     if (entries.at(-1)?.endOffset === this.endOffset) this.follow();
     return entries;
   }
 
   firstAtOrAfter(timestampMs: number): Promise<TimedOffset | undefined> {
-    return firstAtOrAfter(this.#log, this.#state.segments, timestampMs);
+    return firstAtOrAfter(this.#tiers, this.#stretches, timestampMs);
   }
 
   async latestByTime(): Promise<TimedOffset | undefined> {
     const replaceCount = this.#replaceCount;
-    const found = await latestByTime(this.#log, this.#state.segments);
+    const found = await latestByTime(this.#tiers, this.#stretches);
     // Compaction may have removed the record that the summaries spoke of.
     return found || replaceCount === this.#replaceCount ? found : this.latestByTime();
   }
 
   deleteBefore(offset: number): Promise<void> {
-    return this.#writes.run(() => this.#trim(offset));
+    return this.#writes.run(() => this.#trimmer.deleteBefore(offset));
   }
 
   applyRetention(): Promise<void> {
     return this.#writes.run(async () => {
-      const nowMs = this.#environment.clock.nowMs();
-      this.#state.expireProducers(nowMs);
+      this.#state.expireProducers(this.#environment.clock.nowMs());
       if (this.#isDueToRoll(0)) await this.#roll();
-      const { segments } = this.#state;
-      const expiredOffset = retainFrom(segments, this.config, nowMs);
-      await this.#trim(segmentEndWithin(segments, Math.min(expiredOffset, this.landedOffset)));
+      await this.#trimmer.applyRetention();
     });
+  }
+
+  shed(): Promise<void> {
+    return this.#writes.run(() => this.#trimmer.shed());
   }
 
   /** Compacts the log if that is due, beside appends and reads. The caller runs one at a time. */
@@ -188,6 +221,8 @@ export class PartitionLog {
     const { config, landedOffset } = this;
     // A clean goes over all that was cleaned before, and would drop tombstones that the table has yet to see.
     if (landedOffset < cleanOffsetOf(this.#state.sealed)) return;
+    // Nor may it drop tombstones whose records are in a cold tier that has only just been turned off.
+    if (this.copiedOffset > this.startOffset) return;
     return clean(
       {
         log: this.#log,
@@ -208,8 +243,10 @@ export class PartitionLog {
     });
   }
 
+  readonly #stretches: Stretches = (opens) => this.#tiers.stretches(this.#state.segments, opens);
+
   #readStored(offset: number, maxBytes: number, allocate: Allocate): Promise<Entry[]> {
-    const reading = this.#log.read(offset, maxBytes, allocate);
+    const reading = this.#tiers.read(offset, maxBytes, allocate);
     this.#reads.add(reading);
     return reading.finally(() => this.#reads.delete(reading));
   }
@@ -219,8 +256,8 @@ export class PartitionLog {
     // would report the abort without its end, and the consumer would skip that producer's committed records.
     await Promise.allSettled(this.#reads);
     return this.#writes.run(async () => {
-      // The topic has been given another table since the clean began.
-      if ((summary.cleaned?.offset ?? 0) > this.landedOffset) return "stale";
+      // The topic has been given another table, or a cold tier, since the clean began.
+      if ((summary.cleaned?.offset ?? 0) > this.landedOffset || this.config.tiering) return "stale";
       if ((await rewrite.commit(JSON.stringify(summary))) === "stale") return "stale";
       this.#state.replaced(summary);
       this.#environment.tails.dropBelow(this.#tail, endOffsetOf(summary));
@@ -230,11 +267,12 @@ export class PartitionLog {
   }
 
   #isDueToRoll(addedBytes: number): boolean {
-    const { clock, config, maxSegmentBytes } = this.#environment;
+    const { clock, config, maxSegmentBytes, room } = this.#environment;
     const { sizeBytes, firstWriteMs } = this.#state.open;
-    const { segmentBytes, segmentMs, compacts, maxCompactionLagMs } = config();
+    const { segmentBytes, segmentMs, compacts, maxCompactionLagMs, tiering } = config();
+    const tieredBytes = tiering ? (this.#tieredSegmentBytes ??= tieredSegmentBytes(room())) : Infinity;
     const maxAgeMs = compacts ? Math.min(segmentMs, maxCompactionLagMs) : segmentMs;
-    const isFull = sizeBytes + addedBytes > Math.min(segmentBytes, maxSegmentBytes);
+    const isFull = sizeBytes + addedBytes > Math.min(segmentBytes, maxSegmentBytes, tieredBytes);
     return sizeBytes > 0 && (isFull || clock.nowMs() - firstWriteMs > maxAgeMs);
   }
 
@@ -242,13 +280,5 @@ export class PartitionLog {
     await this.#log.roll(JSON.stringify(this.#state.open), this.#state.snapshot());
     this.#state.rolled();
     this.#environment.onRoll();
-  }
-
-  async #trim(offset: number): Promise<void> {
-    if (offset <= this.startOffset) return;
-    // Only a sealed segment can be dropped, and only dropping gives space back.
-    if (offset > this.#log.openOffset) await this.#roll();
-    await this.#log.trim(offset);
-    this.#state.trimmed(this.startOffset);
   }
 }

@@ -1,5 +1,6 @@
 import type { Logger } from "../base/logger.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
+import { ObjectError } from "../objects/object-store.ts";
 import type { BatchHeader } from "../records/header.ts";
 import { MAX_RESERVE_ENTRIES } from "../store/segments.ts";
 import type { Store } from "../store/store.ts";
@@ -21,12 +22,14 @@ interface QueuedBatch extends CheckedBatch {
   readonly fail: (error: unknown) => void;
 }
 
-export interface PartitionOptions extends Omit<LogEnvironment, "maxSegmentBytes"> {
+export interface PartitionOptions extends Omit<LogEnvironment, "maxSegmentBytes" | "room"> {
   /** Topic and index, for people. */
   readonly label: string;
   readonly logName: string;
   readonly store: Store;
   readonly logger: Logger;
+  /** Called when the store has refused an append for lack of room. */
+  readonly onFull: () => void;
 }
 
 /** A partition across leader epochs: it claims its log on first use, and again after the store has lost track of it. */
@@ -64,6 +67,8 @@ export class Partition {
       log ??= await this.#open();
       return await work(log);
     } catch (error) {
+      // The cold tier logs its own failures, and they leave the log as it is.
+      if (error instanceof ObjectError) return refuse("KAFKA_STORAGE_ERROR", error.message);
       if (!(error instanceof StoreError)) throw error;
       return this.#refusalFor(error, log);
     }
@@ -133,6 +138,7 @@ export class Partition {
     if ("kind" in plan) {
       // A full store still takes markers, or an open transaction would hold up readers of committed records for good.
       const isFull = this.#lastFailure === "full" && !useReserve;
+      if (isFull) this.#options.onFull();
       const markers = isFull ? group.filter(({ marker }) => marker) : [];
       for (const { header, marker, settle } of group) {
         if (isFull && marker) continue;
@@ -162,7 +168,8 @@ export class Partition {
     const { store, logName } = this.#options;
     const claim = await store.claimLog(logName);
     if (claim.kind === "held") throw new StoreError("fenced", `The partition is held by ${claim.holder}`);
-    this.#log = await PartitionLog.recover(claim.handle, { ...this.#options, maxSegmentBytes: store.segmentBytes });
+    const environment = { ...this.#options, maxSegmentBytes: store.segmentBytes, room: () => store.room() };
+    this.#log = await PartitionLog.recover(claim.handle, environment);
     return this.#log;
   }
 

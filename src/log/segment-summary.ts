@@ -6,7 +6,7 @@ import type { AbortedTransaction } from "./aborted.ts";
 export const STRETCH_BYTES = MIB;
 
 /** A run of a segment's batches. */
-interface Stretch {
+export interface Stretch {
   readonly baseOffset: number;
   endOffset: number;
   sizeBytes: number;

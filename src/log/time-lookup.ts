@@ -2,15 +2,19 @@ import { decodeBatches } from "../records/decode.ts";
 import { readBatchHeader } from "../records/header.ts";
 import { findTimestamp } from "../records/time.ts";
 import type { Entry, SegmentLog } from "../store/segments.ts";
-import { type SegmentSummary, STRETCH_BYTES } from "./segment-summary.ts";
+import { STRETCH_BYTES, type Stretch } from "./segment-summary.ts";
 
 export interface TimedOffset {
   readonly offset: number;
   readonly timestampMs: number;
 }
 
+type Readable = Pick<SegmentLog, "startOffset" | "read">;
+/** Gives the whole log in order. A part that `opens` comes as the smaller ones that it holds. */
+export type Stretches = (opens: (stretch: Stretch) => boolean) => AsyncIterable<Stretch>;
+
 /** The entries that hold the offsets from `offset` up to `endOffset`, or as many as a trim leaves. */
-export async function* entriesBetween(log: SegmentLog, offset: number, endOffset: number): AsyncIterable<Entry> {
+export async function* entriesBetween(log: Readable, offset: number, endOffset: number): AsyncIterable<Entry> {
   while (offset < endOffset) {
     const entries = await log.read(offset, STRETCH_BYTES);
     yield* entries.filter(({ baseOffset }) => baseOffset < endOffset);
@@ -20,32 +24,33 @@ export async function* entriesBetween(log: SegmentLog, offset: number, endOffset
 
 /** The first record at or above the log start whose timestamp is `timestampMs` or later. Timestamps need not rise. */
 export async function firstAtOrAfter(
-  log: SegmentLog,
-  segments: readonly SegmentSummary[],
+  log: Readable,
+  stretches: Stretches,
   timestampMs: number,
 ): Promise<TimedOffset | undefined> {
-  for (const segment of segments) {
-    if (segment.maxTimestampMs < timestampMs) continue;
-    for (const { baseOffset, endOffset, maxTimestampMs } of segment.stretches) {
-      if (maxTimestampMs < timestampMs) continue;
-      for await (const { bytes } of entriesBetween(log, Math.max(baseOffset, log.startOffset), endOffset)) {
-        if (readBatchHeader(bytes).maxTimestampMs < timestampMs) continue;
-        const found = findTimestamp(bytes, timestampMs, log.startOffset);
-        if (found) return found;
-      }
+  const mayHoldIt = ({ maxTimestampMs }: Stretch): boolean => maxTimestampMs >= timestampMs;
+  for await (const stretch of stretches(mayHoldIt)) {
+    if (!mayHoldIt(stretch)) continue;
+    for await (const { bytes } of entriesBetween(
+      log,
+      Math.max(stretch.baseOffset, log.startOffset),
+      stretch.endOffset,
+    )) {
+      if (readBatchHeader(bytes).maxTimestampMs < timestampMs) continue;
+      const found = findTimestamp(bytes, timestampMs, log.startOffset);
+      if (found) return found;
     }
   }
   return undefined;
 }
 
 /** The first record with the latest timestamp (KIP-734). */
-export async function latestByTime(
-  log: SegmentLog,
-  segments: readonly SegmentSummary[],
-): Promise<TimedOffset | undefined> {
+export async function latestByTime(log: Readable, stretches: Stretches): Promise<TimedOffset | undefined> {
   const { startOffset } = log;
   let latestMs = -1;
-  for (const { baseOffset, endOffset, maxTimestampMs } of segments.flatMap(({ stretches }) => stretches)) {
+  for await (const { baseOffset, endOffset, maxTimestampMs } of stretches(
+    (stretch) => stretch.baseOffset < startOffset,
+  )) {
     if (baseOffset >= startOffset) {
       latestMs = Math.max(latestMs, maxTimestampMs);
       continue;
@@ -58,5 +63,5 @@ export async function latestByTime(
       }
     }
   }
-  return latestMs < 0 ? undefined : firstAtOrAfter(log, segments, latestMs);
+  return latestMs < 0 ? undefined : firstAtOrAfter(log, stretches, latestMs);
 }

@@ -42,6 +42,8 @@ export interface SegmentLog extends Owned {
   readonly openOffset: number;
   /** What the last `roll` was given: the owner's state as of `openOffset`. */
   readonly snapshot: string | undefined;
+  /** The last one that a `trim` was given: what the owner knows of the entries that it has moved elsewhere. */
+  readonly note: string | undefined;
 
   /**
    * Adds entries that continue from `endOffset` without a gap. After an `unknown` failure or a crash, the next claim
@@ -66,9 +68,10 @@ export interface SegmentLog extends Owned {
 
   /**
    * Raises `startOffset`, to `endOffset` at most, then drops the sealed segments that lie wholly below it.
-   * The new start is durable before anything is dropped.
+   * The new start is durable before anything is dropped. A `note`, which is not empty, is stored in the same step as
+   * the start, even if that stays where it is.
    */
-  trim(startOffset: number): Promise<void>;
+  trim(startOffset: number, note?: string): Promise<void>;
 
   /** Begins a segment to replace the sealed ones from `baseOffset` on. The last rewrite must have been closed. */
   rewrite(baseOffset: number): Rewrite;

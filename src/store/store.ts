@@ -8,6 +8,8 @@ export type Durability = "strict" | "relaxed";
 /** How much more a store can take before it refuses appends, as last measured. */
 export interface Room {
   readonly spareBytes: number;
+  /** What it would take if it were empty. Infinity if that is not known. */
+  readonly capacityBytes: number;
   /** Whether it is time to let go of what is also kept elsewhere. */
   readonly isShort: boolean;
 }

@@ -1,6 +1,5 @@
 // A compacted partition on a simulated disk, with all that was ever written to it.
 import { expect } from "vitest";
-import { abortedBetween } from "../../src/log/aborted.ts";
 import type { LogConfig } from "../../src/log/log-config.ts";
 import type { Partition } from "../../src/log/partition.ts";
 import { decodeBatches, type KafkaRecord } from "../../src/records/decode.ts";
@@ -121,9 +120,9 @@ export class Rig {
     const { log } = this;
     const found: (Written & { timestampMs: number })[] = [];
     for (let offset = log.startOffset; offset < this.written.length; ) {
-      const { aborted } = log;
+      const findAborted = log.abortedFinder();
       const entries = await log.read(offset, 300);
-      let aborts = abortedBetween(aborted, offset, entries.at(-1).endOffset);
+      let aborts = await findAborted(offset, entries.at(-1).endOffset);
       for (const { bytes } of entries) {
         const [{ header, records }] = decodeBatches(bytes);
         this.#expectFromOriginal(bytes, header, records);

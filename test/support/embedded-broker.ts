@@ -21,10 +21,10 @@ export async function embeddedBroker({
   settings = {} as Partial<BrokerSettings>,
   maxRequestBytes = 100 * MIB,
   advertisedPort = 0,
+  clock = new ManualClock(1_000_000),
   tableFeeds = undefined as BrokerOptions["tableFeeds"],
   coldTier = undefined as BrokerOptions["coldTier"],
 } = {}) {
-  const clock = new ManualClock(1_000_000);
   const logger = recordingLogger();
   const store = await disk.openStore();
   const broker = await Broker.open({

@@ -4,6 +4,7 @@ import { resolveConfig } from "../../src/broker/topic-config.ts";
 import type { LogConfig } from "../../src/log/log-config.ts";
 import { Partition } from "../../src/log/partition.ts";
 import { TailCache } from "../../src/log/tail-cache.ts";
+import { type ColdPlace, ColdTier } from "../../src/log/tiering/cold-tier.ts";
 import { decodeBatches } from "../../src/records/decode.ts";
 import { type BatchOptions, encodeBatch } from "../../src/records/encode.ts";
 import { readBatchHeader } from "../../src/records/header.ts";
@@ -13,12 +14,26 @@ import { recordingLogger } from "./recording-logger.ts";
 
 export async function openPartition(
   store: Store,
-  { name = "log", config = {} as Partial<LogConfig>, clock = new ManualClock(), landedOffset = () => Infinity } = {},
+  {
+    name = "log",
+    config = {} as Partial<LogConfig>,
+    clock = new ManualClock(),
+    landedOffset = () => Infinity,
+    place = undefined as ColdPlace,
+  } = {},
 ) {
   await store.createLog(name);
   const base = { label: name, logName: name, store, clock, logger: recordingLogger(), tails: new TailCache(8192) };
+  const cold = { tier: new ColdTier(place, store, clock, base.logger), topicFolder: name, folder: `${name}/0` };
   const defaults = resolveConfig(new Map());
-  return new Partition({ ...base, landedOffset, onRoll() {}, config: () => ({ ...defaults, ...config }) });
+  return new Partition({
+    ...base,
+    landedOffset,
+    cold,
+    onRoll() {},
+    onFull() {},
+    config: () => ({ ...defaults, ...config }),
+  });
 }
 
 /** A batch as `Partition.append` takes it. A record is its value, or its timestamp. */

@@ -40,7 +40,8 @@ async function readCommitted({ topic, broker }: Rig) {
   for (const index of [0, 1]) {
     const partition = topic.partition(index);
     const contents = (await contentsOf(partition)) as { values: Map<number, string> };
-    const { stableOffset, endOffset, aborted } = partition.log;
+    const { stableOffset, endOffset } = partition.log;
+    const aborted = await partition.log.abortedFinder()(0, endOffset);
     expect(stableOffset).toBe(endOffset);
     const isCommitted = ([offset, value]) =>
       /^\d$/.test(value) && abortedBetween(aborted, offset, offset + 1).length === 0;

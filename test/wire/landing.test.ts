@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { MIB } from "../../src/base/units.ts";
+import { LAST_RECORDS_WAIT_MS } from "../../src/broker/table-holds.ts";
 import { CreatePartitions } from "../../src/protocol/messages/create-partitions.ts";
 import { DeleteTopics } from "../../src/protocol/messages/delete-topics.ts";
 import { DescribeConfigs } from "../../src/protocol/messages/describe-configs.ts";
@@ -14,6 +15,8 @@ async function landingBroker() {
   const feeds = {
     landed: 0,
     changeCount: 0,
+    hurryCount: 0,
+    hurry: () => void feeds.hurryCount++,
     objection: async (_name, { table }) => (table.endsWith("taken") ? "A pipeline feeds it." : undefined),
     topicsChanged: () => void feeds.changeCount++,
     landedOffset: () => feeds.landed,
@@ -155,7 +158,9 @@ describe("what the table lacks", () => {
     const send = (baseSequence) =>
       client.produce("t", batchOf(["a"], { producerId: 1, producerEpoch: 0, baseSequence }));
     await client.produce("t", batchOf(["a".repeat(100)]));
+    expect(feeds.hurryCount).toBe(0);
     await upkeep();
+    expect(feeds.hurryCount).toBeGreaterThan(0);
     expect((await client.produce("t", batchOf(["a"]))).error).toBe("NONE");
     await upkeep();
     await upkeep();
@@ -181,6 +186,24 @@ describe("what the table lacks", () => {
     expect(topic().hold).toEqual({ heldBytes: 0, refusal: undefined });
     expect((await send(1)).error).toBe("OUT_OF_ORDER_SEQUENCE_NUMBER");
     expect((await send(0)).error).toBe("NONE");
+  });
+
+  test("holds up the topic's deletion, and no other change, until it lands or the wait is over", async () => {
+    const { client, feeds, clock, broker, topic } = await landingBroker();
+    await client.create("t", 2, { "delta.table": "clicks" });
+    await client.produce("t", batchOf(["a", "b"]));
+    const refused = broker.admin.delete(topic());
+    expect((await client.create("other")).error).toBe("NONE");
+    await clock.advance(LAST_RECORDS_WAIT_MS);
+    expect(await refused).toMatchObject({
+      error: "POLICY_VIOLATION",
+      message: expect.stringMatching(/clicks lacks records/),
+    });
+
+    feeds.hurry = () => void (feeds.landed = 2);
+    const deleted = broker.admin.delete(topic());
+    await clock.advance(250);
+    expect([await deleted, topic()]).toEqual([{ kind: "done" }, undefined]);
   });
 
   test("never takes the last of the store's room, whatever its limit", async () => {

@@ -92,7 +92,7 @@ test.each([
   ["retention.ms", "-2", /at least -1/],
   ["segment.bytes", "2147483648", /32 bits/],
   ["message.timestamp.type", "Now", /one of: CreateTime, LogAppendTime/],
-  ["remote.storage.enable", "TRUE", /no remote tier/],
+  ["remote.storage.enable", "TRUE", /no cold tier/],
 ])("the config %s=%s is refused with its cause", async (name, value, cause) => {
   const { client } = await embeddedBroker();
   expect(await client.create("t", 1, { [name]: value })).toMatchObject({

@@ -95,6 +95,10 @@ export class DiskLog implements SegmentLog {
     return this.#head.snapshot;
   }
 
+  get note(): string | undefined {
+    return this.#head.note;
+  }
+
   async confirm(): Promise<void> {
     this.#checkOwner();
   }
@@ -153,9 +157,13 @@ export class DiskLog implements SegmentLog {
     });
   }
 
-  trim(startOffset: number): Promise<void> {
+  trim(startOffset: number, note = this.note): Promise<void> {
     return this.#write(async () => {
-      const head = { ...this.#head, startOffset: Math.max(this.startOffset, Math.min(startOffset, this.endOffset)) };
+      const head = {
+        ...this.#head,
+        startOffset: Math.max(this.startOffset, Math.min(startOffset, this.endOffset)),
+        note,
+      };
       const dropped = this.sealed.filter(({ endOffset }) => endOffset <= head.startOffset);
       // Under relaxed durability, a power cut must not leave the start beyond the end.
       if (head.startOffset > this.openOffset) await this.#open.sync();

@@ -8,6 +8,7 @@ export interface LogHead {
   readonly startOffset: number;
   readonly openOffset: number;
   readonly snapshot?: string;
+  readonly note?: string;
 }
 
 export interface SealedFile extends SealedSegment {

@@ -28,7 +28,7 @@ export class Volume {
 
   room(): Room {
     const spareBytes = Math.max(0, this.disk.freeBytes() - RESERVE_BYTES);
-    return { spareBytes, isShort: spareBytes < SHORT_BYTES };
+    return { spareBytes, capacityBytes: Infinity, isShort: spareBytes < SHORT_BYTES };
   }
 
   problem(): string | undefined {

@@ -29,7 +29,7 @@ export class Headroom {
 
   get room(): Room {
     const spareBytes = Math.max(0, this.#capacityBytes - this.#usedBytes - this.#unmeasuredBytes * OVERHEAD);
-    return { spareBytes, isShort: spareBytes < this.#capacityBytes * SHORT_SHARE };
+    return { spareBytes, capacityBytes: this.#capacityBytes, isShort: spareBytes < this.#capacityBytes * SHORT_SHARE };
   }
 
   measured(info: Info): void {

@@ -19,6 +19,7 @@ export interface LogRecord {
   readonly epoch: number;
   readonly startOffset: number;
   readonly snapshot: string | undefined;
+  readonly note: string | undefined;
   readonly sealed: readonly Sealed[];
   readonly open: Segment;
   /** The stream of a rewrite that was neither committed nor dropped. */
@@ -70,6 +71,7 @@ export function parseLogRecord(key: string, reply: readonly string[]): LogRecord
     epoch: number("epoch"),
     startOffset,
     snapshot: fields.get("snapshot"),
+    note: fields.get("note"),
     sealed,
     open,
     stagedId: fields.get("staged"),

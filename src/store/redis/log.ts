@@ -18,6 +18,7 @@ export class RedisLog implements SegmentLog {
   readonly epoch: number;
   startOffset: number;
   snapshot: string | undefined;
+  note: string | undefined;
   readonly #link: Link;
   readonly #keys: LogKeys;
   readonly #ownership: Ownership;
@@ -36,6 +37,7 @@ export class RedisLog implements SegmentLog {
     this.epoch = record.epoch;
     this.startOffset = record.startOffset;
     this.snapshot = record.snapshot;
+    this.note = record.note;
     this.#sealed = record.sealed;
     this.#open = record.open;
   }
@@ -114,8 +116,8 @@ export class RedisLog implements SegmentLog {
     this.#isFrozen = false;
   }
 
-  trim(startOffset: number): Promise<void> {
-    const trimming = this.#trim(Math.max(this.startOffset, Math.min(startOffset, this.endOffset)));
+  trim(startOffset: number, note?: string): Promise<void> {
+    const trimming = this.#trim(Math.max(this.startOffset, Math.min(startOffset, this.endOffset)), note);
     this.#lastDrop = trimming.catch(() => {});
     return trimming;
   }
@@ -141,19 +143,21 @@ export class RedisLog implements SegmentLog {
     return "replaced";
   }
 
-  async #trim(startOffset: number): Promise<void> {
+  async #trim(startOffset: number, note: string | undefined): Promise<void> {
     const dropped = this.#sealed.filter(({ endOffset }) => endOffset <= startOffset);
-    if (startOffset === this.startOffset && dropped.length === 0) return;
+    if (startOffset === this.startOffset && dropped.length === 0 && note === undefined) return;
     const command = scripts.trim(
       [this.#keys.record, this.#keys.streams, ...dropped.map((segment) => this.#keyOf(segment))],
       [
         this.#ownership.claimId,
         startOffset,
+        note ?? "",
         ...dropped.flatMap((segment) => [segmentField(segment), segment.streamId]),
       ],
     );
     await this.#ownership.write(() => this.#link.onRecords("write", command));
     this.startOffset = startOffset;
+    this.note = note ?? this.note;
     this.#sealed = this.#sealed.slice(dropped.length);
   }
 

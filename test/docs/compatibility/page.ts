@@ -24,21 +24,15 @@ function apiRows() {
 
 function configTables() {
   const keys = [...KAFKA_KEYS];
-  const honoured = keys
-    .filter(([, { inert, refused }]) => !inert && !refused)
-    .map(([name, key]) => [code(name), code(key.default)]);
+  const honoured = keys.filter(([, { inert }]) => !inert).map(([name, key]) => [code(name), code(key.default)]);
   const reasons = [...new Set(keys.map(([, { inert }]) => inert).filter(Boolean))];
   const inert = reasons.map((reason) => [
     keys.flatMap(([name, key]) => (key.inert === reason ? code(name) : [])).join(", "),
     reason,
   ]);
-  const refused = keys.flatMap(([name, key]) =>
-    key.refused ? [[code(`${name}=${key.refused.value}`), key.refused.reason]] : [],
-  );
   return [
     table(["Honoured", "Default"], honoured),
     table(["Accepted and reported, with no effect", "Why"], inert),
-    table(["Refused", "Why"], refused),
   ].join("\n\n");
 }
 
@@ -81,6 +75,11 @@ ${table(
 A name that Kafka does not know, or a value that it would refuse, gets \`INVALID_CONFIG\`.
 
 ${configTables()}
+
+The \`remote.*\` and \`local.retention.*\` configs steer the [cold tier](cold-tier.md). Korvet adds the \`delta.*\` configs,
+which land a topic in a table, and describes them only where they are set. \`kafka-configs\` and the admin clients set
+them. \`kafka-topics --create --config\` does not, as it checks names against its own list. Kafka refuses them, so a tool
+that copies a topic's configs there must leave them out: for MirrorMaker, add \`delta.*\` to \`config.properties.exclude\`.
 
 ## Differences in replies
 

@@ -154,6 +154,22 @@ export function logCases(bench: Bench) {
     expectEntries(await log.read(20, 1), [entry(20, 25)]);
   });
 
+  test("a trim's note lasts until the next, across rolls and restarts, and an earlier owner cannot write one", async () => {
+    const log = await writableLog(bench.store);
+    expect(log.note).toBeUndefined();
+    await log.append([entry(0, 3)]);
+    await log.trim(0, "first");
+    await log.roll("a", "b");
+    await log.trim(3);
+    expect((await owned(bench.store.claimLog("log"))).note).toBe("first");
+    expect(await failureOf(log.trim(3, "stale"))).toBe("fenced");
+    await bench.restart();
+    const next = await writableLog(bench.store);
+    expect(next.note).toBe("first");
+    await next.trim(0, "second");
+    expect([next.note, next.startOffset]).toEqual(["second", 3]);
+  });
+
   test("a log trimmed to nothing keeps its end", async () => {
     const log = await threeSegments();
     await log.trim(30);

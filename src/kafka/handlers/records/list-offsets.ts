@@ -6,14 +6,14 @@ import { distinctBy, repeatedKeys } from "../outcome.ts";
 import { byPartition } from "./by-partition.ts";
 import { isolationOf } from "./isolation-level.ts";
 
-/** The negative timestamps that have a meaning, and the version that gave it. The last three ask about a remote tier. */
+/** The negative timestamps that have a meaning, and the version that gave it. The last three ask about the cold tier. */
 const SPECIAL = new Map<number, { query: OffsetQuery; since: number }>([
   [-1, { query: "latest", since: 0 }],
   [-2, { query: "earliest", since: 0 }],
   [-3, { query: "latestByTime", since: 7 }],
-  [-4, { query: "earliest", since: 8 }],
-  [-5, { query: "none", since: 9 }],
-  [-6, { query: "none", since: 11 }],
+  [-4, { query: "earliestLocal", since: 8 }],
+  [-5, { query: "latestTiered", since: 9 }],
+  [-6, { query: "earliestUncopied", since: 11 }],
 ]);
 
 export const listOffsets = handler(ListOffsets, async (request, { broker, version }) => {

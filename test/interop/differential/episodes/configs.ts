@@ -49,7 +49,9 @@ export const configs: Episode = async (pair, random, name) => {
     const values = VALUES[KAFKA_KEYS.get(key)?.type ?? "int"].filter(
       (each) => configOperation < APPEND || /^\S+$/.test(each),
     );
-    const value = random.oneIn(20) ? null : random.pick(values);
+    const picked = random.oneIn(20) ? null : random.pick(values);
+    // This Kafka has no remote storage, and Korvet always has a cold tier.
+    const value = key === "remote.storage.enable" && picked === "true" ? "false" : picked;
     return { name: key, value, configOperation };
   };
 

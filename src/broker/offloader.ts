@@ -1,0 +1,101 @@
+import { type Clock, waitAtMost } from "../base/clock.ts";
+import type { Logger } from "../base/logger.ts";
+import type { Partition } from "../log/partition.ts";
+import type { ColdTier } from "../log/tiering/cold-tier.ts";
+import { StoreError } from "../store/store-error.ts";
+import type { Topics } from "./topics.ts";
+
+/** Partitions that write to object storage at once. Each holds one object in memory. */
+const LANES = 4;
+/** Every refused producer asks for a round, and retries at once. */
+const MIN_ROUND_GAP_MS = 100;
+/** Work that object storage holds up is left behind at a stop, which is as safe as a crash. */
+const STOP_WAIT_MS = 3000;
+
+/** Moves segments to the cold tier: a partition's as soon as it rolls, and everyone's on a round. */
+export class Offloader {
+  readonly #topics: Topics;
+  readonly #tier: ColdTier;
+  readonly #clock: Clock;
+  readonly #logger: Logger;
+  /** In the order of their turns. */
+  readonly #waiting = new Set<Partition>();
+  readonly #lanes = new Map<Partition, Promise<void>>();
+  #round: Promise<void> | undefined;
+  #tidying: Promise<void> | undefined;
+  #lastRoundMs = Number.NEGATIVE_INFINITY;
+  #isStopping = false;
+
+  constructor(topics: Topics, tier: ColdTier, clock: Clock, logger: Logger) {
+    this.#topics = topics;
+    this.#tier = tier;
+    this.#clock = clock;
+    this.#logger = logger;
+  }
+
+  wake(partition: Partition): void {
+    this.#waiting.add(partition);
+    this.#fillLanes();
+  }
+
+  /** Frees what it can in the store, which needs no lane and so goes on while object storage hangs. */
+  startRound(): void {
+    const nowMs = this.#clock.nowMs();
+    if (this.#isStopping || Math.abs(nowMs - this.#lastRoundMs) < MIN_ROUND_GAP_MS) return;
+    this.#lastRoundMs = nowMs;
+    this.#round ??= this.#logged(this.#visitAll()).finally(() => (this.#round = undefined));
+    this.#tidying ??= this.#logged(this.#tier.tidy()).finally(() => (this.#tidying = undefined));
+  }
+
+  /** Resolves when no work is under way or waiting. */
+  async settled(): Promise<void> {
+    while (this.#round || this.#tidying || this.#lanes.size > 0) {
+      await Promise.all([this.#round, this.#tidying, ...this.#lanes.values()]);
+    }
+  }
+
+  stop(): Promise<void> {
+    this.#isStopping = true;
+    return waitAtMost(this.#clock, STOP_WAIT_MS, this.settled());
+  }
+
+  async #visitAll(): Promise<void> {
+    for (const topic of this.#topics.all()) {
+      // After a restart, the store may be full of a partition that no client has opened yet.
+      if (topic.config.tiering) for (const index of topic.indexes) topic.partition(index);
+      for (const partition of topic.partitions.values()) {
+        if (this.#isStopping) return;
+        if (!topic.config.tiering && !partition.log?.isTiered) continue;
+        await partition.use((log) => log.shed());
+        if (partition.log?.offload.isDue) this.wake(partition);
+      }
+    }
+  }
+
+  #fillLanes(): void {
+    for (const partition of this.#waiting) {
+      if (this.#isStopping || this.#lanes.size >= LANES) return;
+      if (this.#lanes.has(partition)) continue;
+      this.#waiting.delete(partition);
+      const turn = this.#logged(this.#takeTurn(partition)).finally(() => {
+        this.#lanes.delete(partition);
+        this.#fillLanes();
+      });
+      this.#lanes.set(partition, turn);
+    }
+  }
+
+  async #takeTurn(partition: Partition): Promise<void> {
+    await partition.use(async (log) => {
+      if (await log.offload.step()) this.#waiting.add(partition);
+      await log.shed();
+    });
+  }
+
+  #logged(work: Promise<void>): Promise<void> {
+    return work.catch((err: unknown) => {
+      // The store reports its own outages, and the next round tries again.
+      if (!(err instanceof StoreError)) this.#logger.error({ err }, "The cold tier's upkeep failed");
+    });
+  }
+}
