@@ -1,0 +1,65 @@
+import type { PrimitiveType } from "../../../../delta/schema.ts";
+import type { DatePattern } from "./date-pattern.ts";
+import { dateReadings, isBoolean, isPlaceholder, numberReadings, type Readings } from "./readings.ts";
+
+/** An index into `Readings`. */
+export type Way = 0 | 1;
+
+/** What a column's values say about the way to read them. */
+export class Evidence {
+  /** The first value that means one thing or another, and where it is. */
+  doubt: { readonly cell: string; readonly row: number } | undefined;
+  readonly #shown = new Set<Way>();
+
+  add([first, second]: Readings, cell: string, row: number): void {
+    if (first === undefined || second === undefined) this.#shown.add(first === undefined ? 1 : 0);
+    else if (first !== second) this.doubt ??= { cell, row };
+  }
+
+  /** The ways that some value needs. */
+  get ways(): Way[] {
+    return [...this.#shown];
+  }
+}
+
+/** All the values of one column of one file. */
+export class ColumnSurvey {
+  readonly numbers = new Evidence();
+  readonly dates = new Evidence();
+  hasValues = false;
+  hasComma = false;
+  readonly #patterns: readonly DatePattern[];
+  readonly #types = new Set<PrimitiveType>();
+
+  constructor(patterns: readonly DatePattern[]) {
+    this.#patterns = patterns;
+  }
+
+  add(cell: string, row: number): void {
+    this.hasValues = true;
+    const type = this.#typeOf(cell, row);
+    if (type) this.#types.add(type);
+  }
+
+  /** The narrowest type that holds every value but placeholders. */
+  get type(): PrimitiveType {
+    const types = [...this.#types];
+    if (types.length !== 2) return types.length === 1 && types[0] ? types[0] : "string";
+    if (this.#types.has("long") && this.#types.has("double")) return "double";
+    return this.#types.has("date") && this.#types.has("timestamp") ? "timestamp" : "string";
+  }
+
+  #typeOf(cell: string, row: number): PrimitiveType | undefined {
+    if (!/[\d０-９]/.test(cell)) return isBoolean(cell) ? "boolean" : isPlaceholder(cell) ? undefined : "string";
+    const number = numberReadings(cell);
+    if (number) {
+      this.numbers.add(number, cell, row);
+      this.hasComma ||= cell.includes(",");
+      return number.some((text) => text !== undefined && !/[.e]/i.test(text)) ? "long" : "double";
+    }
+    const date = dateReadings(cell, this.#patterns);
+    if (!date) return isPlaceholder(cell) ? undefined : "string";
+    this.dates.add(date, cell, row);
+    return (date[0] ?? date[1])?.includes("T") ? "timestamp" : "date";
+  }
+}
