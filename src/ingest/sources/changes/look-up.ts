@@ -12,9 +12,12 @@ const KEYS_PER_QUERY = 1000;
 type KeyText = readonly (string | null)[];
 
 /** The columns by which a table's changes apply. */
-export function keyColumnsOf({ columns, changeKeys }: KeyedTable): JdbcColumn[] {
+function keyColumnsOf({ columns, changeKeys }: KeyedTable): JdbcColumn[] {
   return columns.filter(({ field }) => changeKeys.includes(field.name));
 }
+
+/** As the database spells them. */
+export const sourceKeysOf = (table: KeyedTable): string[] => keyColumnsOf(table).map(({ name }) => name);
 
 export function lookUpIn(database: JdbcSource, table: KeyedTable, duck: Duck): LookUp {
   const columns = keyColumnsOf(table);

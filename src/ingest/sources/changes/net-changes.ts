@@ -90,17 +90,13 @@ export class NetChanges {
   /** Completes the drafts that count, and returns how many keys are in doubt. Nothing may be added afterwards. */
   finish(): number {
     for (const [key, row] of this.#rows) {
-      if (typeof row !== "number" && row.donors.length > 0) {
-        const cells = [...this.#cellsAt(row.line)];
-        const donated = new Map<number, readonly Cell[]>();
-        for (const [column, line] of row.donors) {
-          if (!donated.has(line)) donated.set(line, this.#cellsAt(line));
-          cells[column] = donated.get(line)?.[column];
-        }
-        this.#appendUpsert(row, cells);
-      }
       if (this.#doubted.has(key)) {
-        this.#append("doubt", this.#keyCells(this.#cellsAt(typeof row === "number" ? row : row.line)));
+        // If the source no longer has the row, it stands without its missing values until the change that removes it.
+        const cells = this.#cellsOf(row);
+        this.#append("upsert", cells);
+        this.#append("doubt", this.#keyCells(cells));
+      } else if (typeof row !== "number" && row.donors.length > 0) {
+        this.#appendUpsert(row, this.#cellsOf(row));
       }
     }
     this.#rows.clear();
@@ -123,8 +119,15 @@ export class NetChanges {
     });
   }
 
-  #cellsAt(line: number): readonly Cell[] {
-    return this.#spool.read(line).cells;
+  #cellsOf(row: number | PartialRow): readonly Cell[] {
+    if (typeof row === "number") return this.#spool.read(row).cells;
+    const cells = [...this.#cellsOf(row.line)];
+    const donated = new Map<number, readonly Cell[]>();
+    for (const [column, line] of row.donors) {
+      if (!donated.has(line)) donated.set(line, this.#cellsOf(line));
+      cells[column] = donated.get(line)?.[column];
+    }
+    return cells;
   }
 
   #keyCells(cells: readonly Cell[]): Cell[] {

@@ -13,6 +13,7 @@ export type KnownColumn = {
   readonly type: DataType;
   readonly sourceType: string;
   readonly fractionDigits: number;
+  readonly declaredScale: number | null;
 };
 
 interface Alteration {
@@ -25,15 +26,16 @@ interface Alteration {
 /** Past this, a new load is the faster way. */
 const MAX_REREAD_ROWS = 5_000_000;
 const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 3, short: 5, integer: 10, long: 19 };
-const UNPADDED_TEXT = /^n?(var(char2?)|(tiny|medium|long)?text|clob)$/;
+const UNPADDED_TEXT = /^n?(varchar2?|(tiny|medium|long)?text|clob)$/;
 
 export function knownColumns(columns: readonly JdbcColumn[]): KnownColumn[] {
-  return columns.map(({ name, field, sourceType, fractionDigits = 0 }) => ({
+  return columns.map(({ name, field, sourceType, fractionDigits = 0, declaredScale = null }) => ({
     name,
     deltaName: field.name,
     type: field.type,
     sourceType,
     fractionDigits,
+    declaredScale,
   }));
 }
 
@@ -54,7 +56,7 @@ export function alterationOf(
     if (isDeepStrictEqual(from, to) || (to === undefined && !isKey)) continue;
     if (to?.name !== from.name || to.deltaName !== from.deltaName) throw stop(from.name, "was renamed or replaced");
     const hasNewUnit =
-      from.fractionDigits !== to.fractionDigits || decimalOf(from.type)?.scale !== decimalOf(to.type)?.scale;
+      from.fractionDigits !== to.fractionDigits || (from.declaredScale ?? 0) !== (to.declaredScale ?? 0);
     if (!keepsValues(from, to) || (isKey && hasNewUnit))
       throw stop(from.name, "has a new type, which may have changed its values");
     changesUnits ||= hasNewUnit;

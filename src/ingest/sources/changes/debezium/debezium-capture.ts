@@ -10,9 +10,10 @@ import { SubscribedTopics } from "../../topics/subscribed-topics.ts";
 import { subscriptionOf } from "../../topics/subscription.ts";
 import { settleSparkOptions } from "../../topics/topic-source.ts";
 import { type Backfill, type Capture, loadFromStarts, type OpenCapture, REFRESH_FIX } from "../capture.ts";
-import { keyColumnsOf } from "../look-up.ts";
+import { sourceKeysOf } from "../look-up.ts";
 import { checkIdentity } from "../postgres/followable.ts";
 import { connect, factsOf, using } from "../postgres/origin.ts";
+import { refuseStandby } from "../postgres/server.ts";
 import { knownColumns } from "./alteration.ts";
 import { EventStream } from "./event-stream.ts";
 import { isTooShort, likelyLoadMs, retentionLine } from "./retention.ts";
@@ -161,12 +162,11 @@ class DebeziumCapture implements Capture {
   async #checkPostgres(): Promise<Set<string>> {
     const { database, tables } = this.#origin;
     if (database.dialect !== "postgresql") return new Set();
-    const facts = await using(connect(this.#origin), (client) => factsOf(client, tables));
-    for (const table of tables)
-      checkIdentity(
-        present(facts.get(table.name), table.name),
-        keyColumnsOf(table).map(({ name }) => name),
-      );
+    const facts = await using(connect(this.#origin), async (client) => {
+      await refuseStandby(client);
+      return factsOf(client, tables);
+    });
+    for (const table of tables) checkIdentity(present(facts.get(table.name), table.name), sourceKeysOf(table));
     return new Set(
       [...facts.values()].flatMap(({ parts }) => parts.slice(1).map(({ sqlName }) => sqlName.replaceAll('"', ""))),
     );

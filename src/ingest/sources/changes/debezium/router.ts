@@ -1,7 +1,7 @@
 import type { Logger } from "../../../../base/logger.ts";
 import { UserError } from "../../../../base/user-error.ts";
 import { REFRESH_FIX } from "../capture.ts";
-import { keyColumnsOf } from "../look-up.ts";
+import { sourceKeysOf } from "../look-up.ts";
 import { type ChangeEvent, keyNamesOf } from "./events.ts";
 import { nameAmong } from "./row-decoder.ts";
 import type { TopicTable } from "./topic-table.ts";
@@ -39,7 +39,7 @@ export class Router {
     const route = `${topic} ${table.name}`;
     if (this.#checkedKeys.has(route)) return;
     const names = keyNamesOf(key);
-    const wanted = keyColumnsOf(table).map(({ name }) => name);
+    const wanted = sourceKeysOf(table);
     if (names.length === 0 || !names.every((name) => nameAmong(wanted, name))) {
       const setting = `message.key.columns=${table.stored?.schema}.${table.stored?.table}:${wanted.join(",")}`;
       throw new UserError(

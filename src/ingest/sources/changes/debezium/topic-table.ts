@@ -20,7 +20,10 @@ export type TopicPosition = AfterLoad & {
   readonly columns: readonly KnownColumn[];
   /** The last truncate that came through one of several partitions. Older changes may still come through the others. */
   readonly truncated?: Moment;
-  /** A change made before this time is looked up if it leaves a value out, as the load may have missed its row. */
+  /**
+   * A change made before this time is looked up if it leaves a value out, since its row may not be stored: the load may
+   * have missed it, or the change may be a repeat that comes after the row's delete.
+   */
   readonly blurredUntilMs?: number;
   /** A change made before this time is looked up if it has no schema, as it may use a column's old unit. */
   readonly retypedUntilMs?: number;
@@ -83,6 +86,9 @@ export class TopicTable {
     const { op, before, after, source, fields } = event;
     const { truncated, blurredUntilMs = 0, retypedUntilMs = 0 } = this.#position;
     if (truncated && isAtOrBefore(momentOf(source), truncated)) return false;
+    const timeMs = source.ts_ms ?? 0;
+    if ((op === "d" || op === "t") && timeMs >= blurredUntilMs)
+      this.#position = { ...this.#position, blurredUntilMs: timeMs + 1 };
     if (op === "t") {
       this.#buffer.truncate();
       if (!hasOnePartition) this.#position = { ...this.#position, truncated: momentOf(source) };
@@ -97,7 +103,6 @@ export class TopicTable {
       return true;
     }
     const { cells, unsure } = this.#decoder.decode(after);
-    const timeMs = source.ts_ms ?? 0;
     const isPartial = cells.includes(undefined);
     if (isPartial) this.#keyOf(this.#decoder, after);
     if (unsure !== undefined) this.#warnOfLookUps(unsure);

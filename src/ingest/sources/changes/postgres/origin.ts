@@ -1,5 +1,6 @@
 import type { Client } from "pg";
 import { present } from "../../../../base/assert.ts";
+import { type Clock, sleep } from "../../../../base/clock.ts";
 import { UserError } from "../../../../base/user-error.ts";
 import type { SourceContext } from "../../../source.ts";
 import type { JdbcSource } from "../../jdbc/jdbc-source.ts";
@@ -62,4 +63,10 @@ export async function endOfLog(client: Client, flushes = false): Promise<Lsn> {
   return parseLsn(
     present((await jsonRows<string>(client, `SELECT to_json(pg_current_wal_insert_lsn()) ${from}`))[0], "an LSN"),
   );
+}
+
+/** A commit is in the log before queries see it, and for long if it waits for a synchronous standby. */
+export async function untilVisible(client: Client, xids: ReadonlySet<number>, clock: Clock): Promise<void> {
+  const running = "SELECT to_json(transactionid::text::int8) FROM pg_locks WHERE locktype = 'transactionid'";
+  while ((await jsonRows<number>(client, running)).some((xid) => xids.has(xid))) await sleep(clock, 50);
 }

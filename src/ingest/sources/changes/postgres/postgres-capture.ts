@@ -5,7 +5,7 @@ import { present } from "../../../../base/assert.ts";
 import type { Options } from "../../../options.ts";
 import type { Feed, Loading, LoadRequest, SourcePlan, Stream } from "../../../source.ts";
 import { type Backfill, type Capture, type Gauges, loadFromStarts, type OpenCapture } from "../capture.ts";
-import { keyColumnsOf } from "../look-up.ts";
+import { sourceKeysOf } from "../look-up.ts";
 import { checkFollowable, checkIdentity } from "./followable.ts";
 import { lsnText, parseLsn } from "./lsn.ts";
 import { connect, factsOf, type Origin, using } from "./origin.ts";
@@ -122,11 +122,12 @@ class PostgresCapture implements Capture {
     backfill: Backfill,
   ): Promise<Loading> {
     const { context, slot, publication, tables } = this.#origin;
-    const members = (await publication.facts(client))?.members;
+    const { members, isOurs } = present(await publication.facts(client), "the publication");
+    if (isOurs && confirmedLsn === undefined) await publication.noteCommitted(client, {});
     const snapshot = await (confirmedLsn === undefined ? slot.create(client) : slot.exportSnapshot(client));
     const fresh = (table: string): SlotPosition => {
       const { oid, columns, storage } = present(facts.get(table), table);
-      const membership = members?.find((member) => member.oid === oid)?.membership ?? null;
+      const membership = members.find((member) => member.oid === oid)?.membership ?? null;
       return { slot: slot.name, lsn: lsnText(snapshot.lsn), oid, membership, columns, storage };
     };
     const holds = (table: string, start: SlotPosition): boolean =>
@@ -156,10 +157,7 @@ class PostgresCapture implements Capture {
     for (const table of tables) {
       const found = present(facts.get(table.name), table.name);
       checkFollowable(found, server.version);
-      checkIdentity(
-        found,
-        keyColumnsOf(table).map(({ name }) => name),
-      );
+      checkIdentity(found, sourceKeysOf(table));
     }
     await publication.check(client, [...facts.values()]);
     return { ...server, facts };

@@ -2,8 +2,12 @@ import type { Client } from "pg";
 import { UserError } from "../../../../base/user-error.ts";
 import { jsonRows, listOf, type TableFacts } from "./table-facts.ts";
 
+type Committed = Readonly<Record<number, string>>;
+
 interface PublicationFacts {
   readonly isOurs: boolean;
+  /** By the table's oid, the LSN of its last Delta commit, if the publication is ours. */
+  readonly committed: Committed;
   readonly hasEveryAction: boolean;
   readonly namesRoots: boolean;
   readonly hasGenerated: boolean;
@@ -35,15 +39,23 @@ export class Publication {
       `FROM pg_publication_tables t JOIN pg_namespace n ON n.nspname = t.schemaname
         JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = t.tablename WHERE t.pubname = p.pubname`,
     );
-    const [facts] = await jsonRows<PublicationFacts>(
+    const [facts] = await jsonRows<Omit<PublicationFacts, "isOurs" | "committed"> & { comment: string | null }>(
       client,
       `SELECT json_build_object(
-        'isOurs', obj_description(p.oid, 'pg_publication') IS NOT DISTINCT FROM ${client.escapeLiteral(this.#comment)},
+        'comment', obj_description(p.oid, 'pg_publication'),
         'hasEveryAction', pubinsert AND pubupdate AND pubdelete AND pubtruncate, 'namesRoots', pubviaroot,
         'hasGenerated', to_json(p)->>'pubgencols' IS NOT DISTINCT FROM 's', 'members', ${members}, 'tables', ${tables})
       FROM pg_publication p WHERE pubname = ${client.escapeLiteral(this.name)}`,
     );
-    return facts;
+    const [maker, committed = "{}"] = facts?.comment?.split("\n") ?? [];
+    const isOurs = maker === this.#comment;
+    return facts && { ...facts, isOurs, committed: isOurs ? JSON.parse(committed) : {} };
+  }
+
+  /** Lets a later run see that its Delta tables are not the ones that the slot was last advanced for. */
+  async noteCommitted(client: Client, committed: Committed): Promise<void> {
+    const comment = client.escapeLiteral(`${this.#comment}\n${JSON.stringify(committed)}`);
+    await client.query(`COMMENT ON PUBLICATION ${client.escapeIdentifier(this.name)} IS ${comment}`);
   }
 
   /** Refuses unless the tables are published whole, or this user can publish them. */

@@ -14,7 +14,6 @@ interface Server {
   readonly walLevel: string;
   readonly walLimit: string;
   readonly maxSenders: number;
-  readonly isStandby: boolean;
   readonly user: string;
   readonly mayReplicate: boolean;
 }
@@ -24,7 +23,7 @@ export async function checkServer(client: Client): Promise<Server> {
     client,
     `SELECT json_build_object('version', current_setting('server_version_num')::int, 'walLevel', current_setting('wal_level'),
       'walLimit', current_setting('max_slot_wal_keep_size', true), 'maxSenders', current_setting('max_wal_senders')::int,
-      'isStandby', pg_is_in_recovery(), 'user', quote_ident(rolname), 'mayReplicate', rolsuper OR rolreplication)
+      'user', quote_ident(rolname), 'mayReplicate', rolsuper OR rolreplication)
     FROM pg_roles WHERE rolname = session_user`,
   );
   const server = present(found, "the session's user");
@@ -34,7 +33,7 @@ export async function checkServer(client: Client): Promise<Server> {
       "Upgrade, or use Debezium with format: kafka.",
     );
   }
-  if (server.isStandby) throw new UserError("This PostgreSQL server is a standby.", "Give the URL of the primary.");
+  await refuseStandby(client);
   if (server.walLevel !== "logical") {
     throw new UserError(
       `PostgreSQL runs with wal_level = ${server.walLevel}, so its log does not have the changes.`,
@@ -45,6 +44,13 @@ export async function checkServer(client: Client): Promise<Server> {
     throw new UserError("PostgreSQL allows no replication connections.", "Raise max_wal_senders, and restart it.");
   }
   return server;
+}
+
+export async function refuseStandby(client: Client): Promise<void> {
+  const [isStandby] = await jsonRows<boolean>(client, "SELECT to_json(pg_is_in_recovery())");
+  if (!isStandby) return;
+  const problem = "This PostgreSQL server is a standby, whose rows may be older than the start of the changes.";
+  throw new UserError(problem, "Give the URL of the primary.");
 }
 
 /** Hosted services grant replication in ways of their own, so the login is tried first and explained afterwards. */

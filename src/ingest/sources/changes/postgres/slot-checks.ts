@@ -17,12 +17,16 @@ const gap = (table: string, problem: string): UserError =>
 export async function checkSlot(origin: Origin, client: Client, positions: Positions): Promise<Lsn> {
   const facts = await origin.slot.facts(client);
   const endLsn = await endOfLog(client);
+  const committed = (await origin.publication.facts(client))?.committed;
   origin.slot.checkAlive(facts, [...positions.keys()].join(", "));
   for (const [table, position] of positions) {
     const lsn = parseLsn(position.lsn);
     if (position.slot !== origin.slot.name) throw gap(table, `it was followed through the slot ${position.slot}`);
     if (lsn > endLsn) throw gap(table, "the database's log ends before the stored position, as after a restore");
     origin.slot.checkHolds(facts, table, lsn);
+    if (lsn < parseLsn(committed?.[position.oid] ?? "0/0")) {
+      throw gap(table, "the slot has moved on with a later version of the Delta table, or with another copy of it");
+    }
     const wasLeftOut = [...positions.values()].some(
       (other) => other.peers?.includes(table) === false && parseLsn(other.lsn) > lsn,
     );

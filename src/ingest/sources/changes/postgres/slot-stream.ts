@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Client } from "pg";
 import { present } from "../../../../base/assert.ts";
 import type { Batch, Feed, Stream } from "../../../source.ts";
 import type { Gauges } from "../capture.ts";
 import { type Lsn, lsnText, marked, maxLsn, minLsn } from "./lsn.ts";
-import { connect, endOfLog, factsOf, type Origin } from "./origin.ts";
+import { connect, endOfLog, factsOf, type Origin, using } from "./origin.ts";
 import type { WalMessage } from "./pgoutput.ts";
 import { connectReplication } from "./server.ts";
 import { checkPublished, checkSlot } from "./slot-checks.ts";
@@ -45,6 +46,9 @@ export class SlotStream implements Stream {
   /** Whether nothing more can be gathered before a `take`. */
   #isBlocked = false;
   #gauges: Gauges = {};
+  /** The LSN that each table has committed, and as the publication last noted it, if it is ours. */
+  #committed: Record<number, string> = {};
+  #noted: Record<number, string> | undefined;
 
   static async open(origin: Origin, feeds: readonly Feed[], once: boolean): Promise<SlotStream> {
     const positions = new Map(feeds.map(({ table, position }) => [table, position as SlotPosition]));
@@ -78,7 +82,12 @@ export class SlotStream implements Stream {
     while (this.#xid !== undefined && !this.#isBlocked && this.#fullness < MAX_FULLNESS)
       await this.#readOn(GATHER_MS, true);
     const batches: Batch[] = [];
-    for (const table of this.#tables.values()) if (table.hasBatch) batches.push(await table.take(this.#lsn));
+    for (const table of this.#tables.values()) {
+      if (!table.hasBatch) continue;
+      const batch = await table.take(this.#lsn);
+      this.#committed = { ...this.#committed, [table.oid]: batch.position.lsn };
+      batches.push(batch);
+    }
     this.#takenLsn = this.#lsn;
     this.#isBlocked = false;
     return batches;
@@ -86,6 +95,10 @@ export class SlotStream implements Stream {
 
   async confirm(): Promise<void> {
     if (marked(this.#takenLsn) <= this.#confirmedLsn) return;
+    if (this.#noted !== undefined && !isDeepStrictEqual(this.#noted, this.#committed)) {
+      await using(connect(this.#origin), (client) => this.#origin.publication.noteCommitted(client, this.#committed));
+      this.#noted = this.#committed;
+    }
     this.#confirmedLsn = marked(this.#takenLsn);
     this.#reader?.confirm(this.#takenLsn);
   }
@@ -120,8 +133,11 @@ export class SlotStream implements Stream {
     this.#confirmedLsn = await checkSlot(this.#origin, client, this.#positions);
     for (const table of tables) {
       const position = present(this.#positions.get(table.name), `the position of ${table.name}`);
+      this.#committed[position.oid] = position.lsn;
       this.#tables.set(position.oid, await SlotTable.open(this.#origin, client, table, position));
     }
+    const published = await publication.facts(client);
+    this.#noted = published?.isOurs ? published.committed : undefined;
     await this.#look(once);
     if (once) this.#endLsn = this.#survey?.lsn;
     await publication.keepOnly(client, [...this.#tables.keys()]);
@@ -189,14 +205,15 @@ export class SlotStream implements Stream {
         this.#lsn = maxLsn([this.#lsn, message.endLsn]);
         return undefined;
       case "truncate":
-        for (const relation of message.relations) this.#tables.get(relation)?.apply(this.#lsn, undefined);
+        for (const relation of message.relations)
+          this.#tables.get(relation)?.apply(this.#lsn, this.#xid ?? 0, undefined);
         return undefined;
       default: {
         const table = this.#tables.get(message.relation);
         if (table === undefined) return undefined;
         if (message.kind === "relation") table.announced = message.columns;
         else if (table.announced && !table.hasApplied(this.#lsn)) return table;
-        else table.apply(this.#lsn, message);
+        else table.apply(this.#lsn, this.#xid ?? 0, message);
         return undefined;
       }
     }

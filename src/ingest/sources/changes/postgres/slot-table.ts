@@ -8,10 +8,10 @@ import type { Batch } from "../../../source.ts";
 import type { JdbcColumn } from "../../jdbc/columns.ts";
 import { type AfterLoad, type KeyedTable, REFRESH_FIX } from "../capture.ts";
 import { ChangeBuffer } from "../change-buffer.ts";
-import { keyColumnsOf, lookUpIn } from "../look-up.ts";
+import { lookUpIn, sourceKeysOf } from "../look-up.ts";
 import { alterationOf, haveSameColumns, valueInOlderRows } from "./alteration.ts";
 import { type Lsn, lsnText, parseLsn } from "./lsn.ts";
-import { endOfLog, type Origin } from "./origin.ts";
+import { endOfLog, type Origin, untilVisible } from "./origin.ts";
 import type { RelationColumn, RowChange } from "./pgoutput.ts";
 import type { NumberedColumn, TableFacts, TypedColumn } from "./table-facts.ts";
 
@@ -51,6 +51,7 @@ export class SlotTable {
   #buffer: ChangeBuffer;
   #altered: Pick<Batch, "droppedColumns" | "addedColumnValues"> | undefined;
   #mustCommit: boolean;
+  readonly #doubtfulXids = new Set<number>();
   /** The last transaction that changed the table, and how many of its changes have been seen. */
   #commitLsn: Lsn = 0n;
   #seenCount = 0;
@@ -110,7 +111,7 @@ export class SlotTable {
   }
 
   /** `undefined` truncates. */
-  apply(commitLsn: Lsn, change: RowChange | undefined): void {
+  apply(commitLsn: Lsn, xid: number, change: RowChange | undefined): void {
     const isRepeat = this.hasApplied(commitLsn);
     this.#seenCount = commitLsn === this.#commitLsn ? this.#seenCount + 1 : 1;
     this.#commitLsn = commitLsn;
@@ -120,7 +121,9 @@ export class SlotTable {
     else {
       const { after, before } = change;
       const overlapLsn = before ? this.#overlap.movesLsn : this.#overlap.allLsn;
-      this.#buffer.upsert(after, before, commitLsn < overlapLsn && after.includes(undefined));
+      const isDoubtful = commitLsn < overlapLsn && after.includes(undefined);
+      if (isDoubtful) this.#doubtfulXids.add(xid);
+      this.#buffer.upsert(after, before, isDoubtful);
     }
   }
 
@@ -136,10 +139,10 @@ export class SlotTable {
     const isSame = haveSameColumns(this.columns, seen);
     if (!isSame && this.#hasChanges) return false;
     const { columns, added, dropped } = alterationOf(this.columns, seen, facts);
-    const lacking = keyColumnsOf(this.table).find(
-      ({ name }) => !seen.some((one) => one.name === name && one.isIdentity !== false),
+    const lacking = sourceKeysOf(this.table).find(
+      (key) => !seen.some((one) => one.name === key && one.isIdentity !== false),
     );
-    if (lacking) throw new UserError(`The replica identity of ${facts.sqlName} has lost ${lacking.name}.`, REFRESH_FIX);
+    if (lacking) throw new UserError(`The replica identity of ${facts.sqlName} has lost ${lacking}.`, REFRESH_FIX);
 
     if (!isSame) {
       const before = this.#columns;
@@ -164,15 +167,13 @@ export class SlotTable {
   }
 
   /** `lsn` is how far the stream has come: the commit of the transaction that it is in, if any. */
-  async take(lsn: Lsn): Promise<Batch> {
+  async take(lsn: Lsn): Promise<Batch & { readonly position: SlotPosition }> {
     const { database, context } = this.#origin;
-    const lookUp = lookUpIn(database, this.table, context.duck);
-    let hasLookedUp = false;
-    const changes = await this.#buffer.take((keys) => {
-      hasLookedUp = true;
-      return lookUp(keys);
-    });
-    if (hasLookedUp) this.#overlap.movesLsn = await endOfLog(this.#client);
+    const looksUp = this.#doubtfulXids.size > 0;
+    if (looksUp) await untilVisible(this.#client, this.#doubtfulXids, context.clock);
+    const changes = await this.#buffer.take(lookUpIn(database, this.table, context.duck));
+    if (looksUp) this.#overlap.movesLsn = await endOfLog(this.#client);
+    this.#doubtfulXids.clear();
 
     const { allLsn, movesLsn } = this.#overlap;
     const overlap = lsn < movesLsn ? { allLsn: lsnText(allLsn), movesLsn: lsnText(movesLsn) } : undefined;
