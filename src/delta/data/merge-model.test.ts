@@ -37,7 +37,7 @@ function apply(model: Model, changes, firstValue: number) {
     const row = [id, kept.includes("p") ? sources[0][1] : p, kept.includes("v") ? sources[0][2] : firstValue + order];
     if (action === "insert") inserts.push(row);
     else model.set(id, action === "upsert" ? [row] : []);
-    const from = keptFrom === undefined ? "NULL" : `{id: ${literal(keptFrom)}::INT}`;
+    const from = keptFrom === undefined ? "NULL::STRUCT(id INT)" : `{id: ${literal(keptFrom)}::INT}`;
     return `(${[id, p, firstValue + order, action, order].map(literal).join()}, [${kept.map(literal).join()}]::VARCHAR[], ${from})`;
   });
   for (const row of inserts) model.set(row[0], [...(model.get(row[0]) ?? []), row]);

@@ -18,8 +18,8 @@ test("only files that hold a key are rewritten, in their order, and files out of
     changesOf(COLUMNS, "SELECT unnest(range(0, 10000, 7) || [30001]), 'new', 'upsert', 0"),
   );
   expect(draft.removed).toEqual([hit]);
-  const sql = "SELECT list(id), count(*) FILTER (v = 'new')::INT FROM t";
-  expect(await table.query(sql, draft.added)).toEqual([[[...Array(10000).keys(), 30001], 1430]]);
+  const rows = await table.query("FROM t", draft.added);
+  expect(rows).toEqual([...Array(10000).keys(), 30001].map((id) => [id, id % 7 === 0 || id === 30001 ? "new" : "old"]));
 });
 
 test("a key of any type finds its row, and rows of any type are replaced", async () => {
@@ -73,7 +73,7 @@ test.each([{}, VECTORS])("a merge can retype its key and fill a new column (%o)"
   await table.append(rowsOf(COLUMNS, "VALUES (1, 'a'), (2, 'b'), (3, 'c')"));
   const changes = changesOf(
     "id DECIMAL(12,1), v STRING, n INT",
-    "VALUES (2, 'B', NULL, 'upsert', 0, ['N'], NULL)",
+    "VALUES (2, 'B', NULL, 'upsert', 0, ['N'], NULL::STRUCT(id INT))",
     true,
   );
   const { added } = await table.merge(changes, ["ID"], { addedColumnValues: { n: "7" } });

@@ -3,7 +3,7 @@ import { UserError } from "../../base/user-error.ts";
 import type { Changes } from "../rows.ts";
 import { fieldNamed, type StructField } from "../schema.ts";
 import type { AddFile, Draft, Snapshot, TableDefinition, TableSite } from "../table.ts";
-import { hasFeed, writeInserts } from "./change-feed.ts";
+import { hasFeed } from "./change-feed.ts";
 import { keyOfUri } from "./file-paths.ts";
 import { applyPlan } from "./merging/apply-plan.ts";
 import { feedOfPlan } from "./merging/feed.ts";
@@ -38,12 +38,10 @@ export async function draftMerge(
     if (changes.count === 0) return { added: [], removed: [], changeFiles: [] };
     const merge: Merge = { site, definition, keys: keyFields, files, tables };
     const plan = await planMerge(merge, await latestChanges(merge, changes));
-    const applied = await applyPlan(merge, plan);
-    if (keepsFeed && plan.touched.length > 0) return { ...applied, changeFiles: await feedOfPlan(merge, plan) };
-    return {
-      ...applied,
-      changeFiles: keepsFeed && reshaped ? await writeInserts(site, definition, applied.added) : [],
-    };
+    // A commit that only adds files is its own feed.
+    const removesFiles = plan.touched.length > 0 || reshaped !== undefined;
+    const changeFiles = keepsFeed && removesFiles ? await feedOfPlan(merge, plan) : [];
+    return { ...(await applyPlan(merge, plan)), changeFiles };
   });
 
   const draft: Draft = { operation: "MERGE", definition, added, removed, changeFiles, readsTable: true };

@@ -39,9 +39,9 @@ export async function rowMasks({ duck, objects }: TableSite, files: readonly Add
     throw error;
   }
   const clause = `
-    LEFT JOIN (SELECT file, block, bits::BIT AS bits FROM ${table}) AS mask
+    ANTI JOIN (SELECT file, block, bits::BIT AS bits FROM ${table}) AS mask
       ON mask.file = file_index::INTEGER AND mask.block = (file_row_number // ${BLOCK_ROWS})::INTEGER
-    WHERE coalesce(get_bit(mask.bits, (file_row_number % ${BLOCK_ROWS})::INTEGER), 0) = 0`;
+      AND get_bit(mask.bits, (file_row_number % ${BLOCK_ROWS})::INTEGER) = 1`;
   return { clause, release };
 }
 

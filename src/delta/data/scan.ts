@@ -8,6 +8,8 @@ import { localFiles } from "./local-files.ts";
 import { fileSchema, fromPartitionText, isPartitionColumn, partitionValue } from "./partitions.ts";
 import { rowMasks } from "./row-masks.ts";
 
+const MIN_PLANNED_ROWS = 1_000_000;
+
 /** The live rows of the files, in the files' order. `definition` may have only some of the table's columns. */
 export async function scan(site: TableSite, definition: TableDefinition, files: readonly AddFile[]): Promise<Rows> {
   const { schema } = definition;
@@ -73,6 +75,7 @@ async function openFiles(
     FROM (
       SELECT *, file_index, file_row_number
       FROM read_parquet([${local.paths.map(quotePath).join(", ")}], hive_partitioning = false,
+        explicit_cardinality = ${plannedRows(files)},
         schema = MAP {${wanted.join(", ")}}))
     ${masks.clause}`;
   const release = async (): Promise<void> => {
@@ -80,6 +83,14 @@ async function openFiles(
     await masks.release();
   };
   return { sql, release };
+}
+
+/** Given a schema, DuckDB expects no rows, and would hold all of them in memory as the small side of a join. */
+function plannedRows(files: readonly AddFile[]): number {
+  return Math.max(
+    MIN_PLANNED_ROWS,
+    files.reduce((bytes, { size }) => bytes + size, 0),
+  );
 }
 
 function partitionColumn(column: StructField, files: readonly AddFile[]): string {

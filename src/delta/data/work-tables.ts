@@ -1,16 +1,19 @@
+import { rm } from "node:fs/promises";
 import type { Duck } from "../duck.ts";
+import { quotePath } from "../duck-text.ts";
+import { copyToParquet } from "./copy-parquet.ts";
 
-/** The DuckDB tables of one job. They spill to disk when memory is short. */
+/** The results that one job keeps between its queries. Each is known by SQL that can stand after FROM. */
 export class WorkTables {
   readonly #duck: Duck;
-  readonly #names = new Set<string>();
+  readonly #droppers = new Map<string, () => Promise<void>>();
 
   static async during<T>(duck: Duck, job: (tables: WorkTables) => Promise<T>): Promise<T> {
     const tables = new WorkTables(duck);
     try {
       return await job(tables);
     } finally {
-      await tables.drop(...tables.#names);
+      await tables.drop(...tables.#droppers.keys());
     }
   }
 
@@ -18,16 +21,27 @@ export class WorkTables {
     this.#duck = duck;
   }
 
-  /** Stores the result of a query, in its order, and returns the table's name. */
+  /** Stores a result in a table, which spills to disk when memory is short. */
   async create(select: string): Promise<string> {
     const name = this.#duck.newTableName();
     await this.#duck.run(`CREATE TABLE ${name} AS ${select}`);
-    this.#names.add(name);
+    this.#droppers.set(name, () => this.#duck.run(`DROP TABLE ${name}`));
     return name;
   }
 
-  async drop(...names: string[]): Promise<void> {
-    const held = names.filter((name) => this.#names.delete(name));
-    if (held.length > 0) await this.#duck.run(held.map((name) => `DROP TABLE ${name}`).join("; "));
+  /** Stores a result in a file, where it takes no memory. For whole rows. */
+  async spool(select: string): Promise<string> {
+    const path = this.#duck.scratch.newPath(".parquet");
+    const relation = `read_parquet(${quotePath(path)}, hive_partitioning = false)`;
+    this.#droppers.set(relation, () => rm(path, { force: true }));
+    await copyToParquet(this.#duck, select, path, "COMPRESSION snappy");
+    return relation;
+  }
+
+  async drop(...relations: string[]): Promise<void> {
+    for (const relation of relations) {
+      await this.#droppers.get(relation)?.();
+      this.#droppers.delete(relation);
+    }
   }
 }

@@ -89,7 +89,7 @@ test("NOT NULL holds at every depth, but not within a NULL", async () => {
 
 test("files are of bounded size, and keep the order of rows", async () => {
   const table = new TableRig(duck);
-  const rows = rowsOf("id INT", "FROM range(100000) UNION ALL (FROM range(100000, 300000) ORDER BY 1)");
+  const rows = rowsOf("id INT", "FROM range(299999, -1, -1) ORDER BY 1");
   const definition = table.definitionFor(rows);
   const files = await writeSelect({ site: table.site, definition, fileBytes: 1000 }, rows.sql);
   expect(files.length).toBeGreaterThan(3);

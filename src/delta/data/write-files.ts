@@ -1,4 +1,5 @@
 import { UserError } from "../../base/user-error.ts";
+import { quoteText } from "../duck-text.ts";
 import type { Rows } from "../rows.ts";
 import { sparkType } from "../schema.ts";
 import type { AddFile, TableDefinition, TableSite } from "../table.ts";
@@ -41,7 +42,10 @@ export async function writeSelect(to: Destination, select: string): Promise<AddF
     }
     const written = await fewAtATime(partitions, ({ texts, first, last }) => {
       const values = Object.fromEntries(fields.map(({ name }, index) => [name, texts[index] ?? null]));
-      return writePartition(to, values, `FROM ${sorted} WHERE _korvet_row BETWEEN ${first} AND ${last}`);
+      const list = texts.map((text) => (text === null ? "NULL" : quoteText(text))).join(", ");
+      // The range lets DuckDB pass over the rest of the table.
+      const isOwn = `_korvet_row BETWEEN ${first} AND ${last} AND _korvet_partition IS NOT DISTINCT FROM [${list}]`;
+      return writePartition(to, values, `FROM ${sorted} WHERE ${isOwn}`);
     });
     return written.flat();
   });

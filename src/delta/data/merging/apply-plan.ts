@@ -25,21 +25,20 @@ export async function applyPlan(merge: Merge, plan: Plan): Promise<Pick<Draft, "
 
   // An updated row keeps its place in a rewritten file, so that the file's range of keys stays as narrow as it was.
   const inPlace = `(FROM ${plan.hits} WHERE _korvet_stays AND _korvet_file NOT IN (${maskedIndexes}))`;
-  const replacements = await tables.create(`
-    SELECT _korvet_file, _korvet_position, ${columnList(fileSchema(definition))}
-    FROM ${plan.changes} JOIN ${inPlace} USING (_korvet_change) ORDER BY _korvet_file, _korvet_position`);
-  const vectors = new VectorFile();
-  const survivors = await fewAtATime(plan.touched, (touched) =>
-    masked.has(touched) ? mask(merge, plan, touched, vectors) : rewrite(merge, plan, touched, replacements),
-  );
-  await vectors.store(site.objects);
-  await tables.drop(replacements);
-
   const others = await writeSelect(
     { site, definition, keepsCopies: true },
     `SELECT ${columnList(definition.schema)} FROM ${plan.changes} ANTI JOIN ${inPlace} USING (_korvet_change)
     WHERE ${ChangeColumn.action} <> 'delete' ORDER BY ${columnList(struct(keys))}, _korvet_change`,
   );
+  const replacements = await tables.spool(`
+    SELECT _korvet_file, _korvet_position, ${columnList(fileSchema(definition))}
+    FROM ${plan.changes} JOIN ${inPlace} USING (_korvet_change) ORDER BY _korvet_file, _korvet_position`);
+
+  const vectors = new VectorFile();
+  const survivors = await fewAtATime(plan.touched, (touched) =>
+    masked.has(touched) ? mask(merge, plan, touched, vectors) : rewrite(merge, plan, touched, replacements),
+  );
+  await vectors.store(site.objects);
   return { added: [...survivors.flat(), ...others], removed: plan.touched.map(({ file }) => file) };
 }
 
@@ -68,19 +67,18 @@ function rewrite(merge: Merge, plan: Plan, { file, index }: TouchedFile, replace
   const { site, definition } = merge;
   const columns = fileSchema(definition).fields.map(({ name }) => {
     const column = quoteName(name);
-    return `CASE WHEN new._korvet_position IS NULL THEN old.${column} ELSE new.${column} END AS ${column}`;
+    return `CASE WHEN _korvet_match < 0 THEN old.${column} ELSE new.${column} END AS ${column}`;
   });
   // Room to grow, or a full file would shed a tiny one at every merge.
   const to = { site, definition, fileBytes: 2 * FILE_BYTES, keepsCopies: true };
-  return reading(site, definition, [file], (rows) =>
-    writePartition(
-      to,
-      file.partitionValues,
-      `SELECT ${columns.join(", ")} FROM (${rows}) AS old
-      ANTI JOIN (FROM ${plan.hits} WHERE _korvet_file = ${index} AND NOT _korvet_stays) AS gone
-        ON gone._korvet_position = old._korvet_position
-      LEFT JOIN (FROM ${replacements} WHERE _korvet_file = ${index}) AS new
-        ON new._korvet_position = old._korvet_position`,
-    ),
-  );
+  const own = `FROM ${replacements} WHERE _korvet_file = ${index}`;
+  // An outer join would put the rows that match apart from the rest, so the rest match a blank row instead.
+  const select = (rows: string): string => `
+    SELECT ${columns.join(", ")} FROM (
+      SELECT *, if(_korvet_position IN (SELECT _korvet_position ${own}), _korvet_position, -1) AS _korvet_match
+      FROM (${rows}) ANTI JOIN (FROM ${plan.hits} WHERE _korvet_file = ${index} AND NOT _korvet_stays)
+      USING (_korvet_position)
+    ) AS old
+    JOIN (${own} UNION ALL BY NAME SELECT -1 AS _korvet_position) AS new ON new._korvet_position = _korvet_match`;
+  return reading(site, definition, [file], (rows) => writePartition(to, file.partitionValues, select(rows)));
 }

@@ -4,27 +4,31 @@ import { quoteName, quoteText } from "../../duck-text.ts";
 import { ChangeColumn, type Changes } from "../../rows.ts";
 import { fieldNamed, struct } from "../../schema.ts";
 import { columnList, conformed, converted, member } from "../conform.ts";
-import type { Merge } from "./job.ts";
+import { agreeIn, type Merge } from "./job.ts";
 import { probe } from "./probe.ts";
 
 const { action, order, kept, keptFrom } = ChangeColumn;
 
 /**
- * A table of the changes that count: every insert, and the last upsert or delete of each key. It has the table's
+ * SQL for the changes that count: every insert, and the last upsert or delete of each key. It has the table's
  * columns, with kept values filled in, the action, and a unique `_korvet_change`.
  */
 export async function latestChanges(merge: Merge, changes: Changes): Promise<string> {
-  const { site, definition, keys, tables } = merge;
-  const staged = await tables.create(`
+  const { definition, keys, tables } = merge;
+  const staged = await tables.spool(`
     SELECT ${conformed(changes.schema, definition.schema)}, ${action}, ${order},
       ${changes.keepsValues ? `${kept}, ${keptFrom},` : ""} row_number() OVER () AS _korvet_change
     FROM (${changes.sql})`);
   // Only keys pass through the aggregate, so that its size does not depend on the width of rows.
-  await site.duck.run(`
-    DELETE FROM ${staged} WHERE ${action} <> 'insert' AND _korvet_change NOT IN (
-      SELECT arg_max(_korvet_change, coalesce(${order}, 0)) FROM ${staged}
-      WHERE ${action} <> 'insert' GROUP BY ${columnList(struct(keys))})`);
-  return changes.keepsValues ? withKeptValues(merge, changes, staged) : staged;
+  const keyList = columnList(struct(keys));
+  const superseded = await tables.create(`
+    SELECT _korvet_change FROM ${staged} AS each JOIN (
+      SELECT ${keyList}, arg_max(_korvet_change, coalesce(${order}, 0)) AS _korvet_last FROM ${staged}
+      WHERE ${action} <> 'insert' GROUP BY ${keyList} HAVING count(*) > 1
+    ) AS repeated ON ${agreeIn(keys, "each", "repeated")}
+    WHERE ${action} <> 'insert' AND _korvet_change <> _korvet_last`);
+  const latest = `(FROM ${staged} ANTI JOIN ${superseded} USING (_korvet_change))`;
+  return changes.keepsValues ? withKeptValues(merge, changes, latest) : latest;
 }
 
 async function withKeptValues(merge: Merge, changes: Changes, staged: string): Promise<string> {
@@ -60,10 +64,10 @@ async function withKeptValues(merge: Merge, changes: Changes, staged: string): P
     const column = quoteName(name);
     return `CASE WHEN ${keepsAny(spellings(name))} THEN found.${column} ELSE staged.${column} END AS ${column}`;
   });
-  const resolved = await tables.create(`
+  const resolved = await tables.spool(`
     SELECT staged.* REPLACE (${filled.join(", ")})
     FROM ${staged} AS staged LEFT JOIN ${found} AS found ON found._korvet_change = staged._korvet_change`);
-  await tables.drop(staged, wanted, found);
+  await tables.drop(wanted, found);
   return resolved;
 }
 

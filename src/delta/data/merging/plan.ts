@@ -19,7 +19,7 @@ export interface TouchedFile {
 }
 
 export interface Plan {
-  /** The table that `latestChanges` made. */
+  /** What `latestChanges` gave. */
   readonly changes: string;
   /**
    * A table of the stored rows that go or change, sorted by `_korvet_file` and `_korvet_position`, each with its
