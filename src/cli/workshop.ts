@@ -4,13 +4,20 @@ import type { Logger } from "../base/logger.ts";
 import { MIB } from "../base/units.ts";
 import { Duck } from "../delta/duck.ts";
 import type { Workshop } from "../ingest/source.ts";
+import { proxyFor } from "../objects/aws-sdk.ts";
 import { objectOpener } from "../objects/open.ts";
 
 const DEFAULT_MEMORY_BYTES = Math.min(Math.max(availableParallelism(), 2), 16) * 128 * MIB;
 
 export async function openWorkshop(memoryBytes: number | undefined, logger: Logger): Promise<Workshop> {
   const duck = await Duck.open({ scratchDir: tmpdir(), memoryBytes: memoryBytes ?? DEFAULT_MEMORY_BYTES });
-  return { duck, openObjects: objectOpener(process.env), clock, logger };
+  return {
+    duck,
+    openObjects: objectOpener(process.env),
+    proxyFor: (host) => proxyFor(host, process.env),
+    clock,
+    logger,
+  };
 }
 
 /** Opens DuckDB and object storage for `use`, and removes the scratch folder after. */

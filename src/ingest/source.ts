@@ -1,4 +1,5 @@
 // What the engine asks of a source. A source yields rows and a position; a sink commits both in one step.
+import type { Agent } from "node:http";
 import type { Clock } from "../base/clock.ts";
 import type { Json } from "../base/json.ts";
 import type { Logger } from "../base/logger.ts";
@@ -11,6 +12,8 @@ import type { OpenObjects } from "../objects/object-store.ts";
 export interface Workshop {
   readonly duck: Duck;
   readonly openObjects: OpenObjects;
+  /** The HTTPS proxy through which a host is reached, if there is one. */
+  readonly proxyFor?: (host: string) => Agent | undefined;
   readonly clock: Clock;
   /** `info` and `warn` reach the user, who may see only the message. */
   readonly logger: Logger;

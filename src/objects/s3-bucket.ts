@@ -3,15 +3,12 @@ import type { Readable } from "node:stream";
 import { S3, S3ServiceException } from "@aws-sdk/client-s3";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { UserError } from "../base/user-error.ts";
+import "./aws-sdk.ts";
 import type { Bucket, Diagnosis, LocalFile, Page, PageQuery, Send } from "./bucket.ts";
 import { mapParts } from "./file-parts.ts";
 import type { BucketName } from "./location.ts";
 import type { ByteRange } from "./object-store.ts";
 import type { S3Settings } from "./s3-settings.ts";
-
-// The SDK warns that its future releases will leave Node.js 20. Ours is pinned, and this is its only switch.
-// oxlint-disable-next-line node/no-process-env
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 
 const FIRST_GUESS = "us-east-1";
 const MEANINGS: Readonly<Record<string, Diagnosis["meaning"]>> = {

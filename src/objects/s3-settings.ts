@@ -1,6 +1,7 @@
+import type { Agent } from "node:http";
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
-import { HttpsProxyAgent } from "https-proxy-agent";
 import { UserError } from "../base/user-error.ts";
+import { proxyFor } from "./aws-sdk.ts";
 import type { Environment } from "./bucket.ts";
 import { endpointIn } from "./endpoint.ts";
 
@@ -9,7 +10,7 @@ export interface S3Settings {
   readonly credentials: S3ClientConfig["credentials"];
   readonly endpoint: string | undefined;
   readonly region: string | undefined;
-  readonly proxy: HttpsProxyAgent<string> | undefined;
+  readonly proxy: Agent | undefined;
 }
 
 export function s3Settings(bucket: string, env: Environment): S3Settings {
@@ -24,15 +25,4 @@ function keysIn(env: Environment): S3Settings["credentials"] {
   if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, ...(token && { sessionToken: token }) };
   if (!accessKeyId && !secretAccessKey) return undefined;
   throw new UserError("Only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set.", "Set both, or neither.");
-}
-
-/** Unlike the other two SDKs, this one does not read HTTPS_PROXY by itself. */
-function proxyFor(host: string, env: Environment): S3Settings["proxy"] {
-  const proxy = env.HTTPS_PROXY || env.https_proxy;
-  const exempt = (env.NO_PROXY || env.no_proxy || "").toLowerCase().split(/[\s,]+/);
-  const covers = (name: string): boolean => name === "*" || `.${host}`.endsWith(`.${name.replace(/^\*?\./, "")}`);
-  if (!proxy || exempt.some(covers)) return undefined;
-  const url = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (!URL.canParse(url)) throw new UserError("HTTPS_PROXY is not a URL.", "Write it as http://host:port.");
-  return new HttpsProxyAgent(url, { keepAlive: true });
 }

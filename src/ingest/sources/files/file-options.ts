@@ -1,11 +1,10 @@
-import { UserError } from "../../../base/user-error.ts";
-import { parseDdl } from "../../../delta/ddl.ts";
 import type { StructType } from "../../../delta/schema.ts";
 import { normalLocation } from "../../../objects/location.ts";
 import { microsOfText } from "../../columns/times.ts";
 import type { Options } from "../../options.ts";
 import { type CsvSettings, csvSettingsOf } from "./csv/csv-options.ts";
-import { settleSparkOptions, spelling } from "./spark-options.ts";
+import { atOption, schemaOf, spelling } from "./option-readers.ts";
+import { settleSparkOptions } from "./spark-options.ts";
 
 const FORMATS = ["json", "csv", "parquet"] as const;
 export type FileFormat = (typeof FORMATS)[number];
@@ -37,8 +36,6 @@ export function fileSettingsOf(options: Options, mergeKeys: readonly string[] | 
   const path = options.required("path", "./landing");
   const format = options.choice(spelling(options, "fileFormat", "cloudFiles.format"), FORMATS);
   const [, folder = path, pathGlob] = /^([^*]*\/|)([^/]*\*.*)$/.exec(path.trim()) ?? [];
-  const schemaOption = spelling(options, "schema", "cloudFiles.schemaHints");
-  const ddl = options.text(schemaOption);
   const settings = {
     location: atOption(options, "path", () => normalLocation(folder || ".")),
     pathGlob,
@@ -52,7 +49,7 @@ export function fileSettingsOf(options: Options, mergeKeys: readonly string[] | 
     allowsOverwrites: options.boolean(spelling(options, "allowOverwrites", "cloudFiles.allowOverwrites")) ?? false,
     ignoresMissing: options.boolean("ignoreMissingFiles") ?? false,
     format,
-    schema: ddl === undefined ? undefined : atOption(options, schemaOption, () => parseDdl(ddl)),
+    schema: schemaOf(options, spelling(options, "schema", "cloudFiles.schemaHints")),
     mergeKeys,
     encoding: encodingOf(options),
     isMultiLine: options.boolean("multiLine") ?? false,
@@ -60,14 +57,6 @@ export function fileSettingsOf(options: Options, mergeKeys: readonly string[] | 
   };
   settleSparkOptions(options);
   return settings;
-}
-
-function atOption<T>(options: Options, name: string, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    throw cause instanceof UserError ? options.error(name, cause.message, cause.fix, { cause }) : cause;
-  }
 }
 
 function timeOf(options: Options, name: string): number | undefined {

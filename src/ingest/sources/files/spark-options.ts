@@ -52,10 +52,3 @@ export function settleSparkOptions(options: Options): void {
     for (const name of names.split(/\s+/)) if (!values.test(options.text(name) ?? "")) options.refuse(name, reason);
   }
 }
-
-/** Which of an option's names the pipeline uses. */
-export function spelling(options: Options, usual: string, ...others: string[]): string {
-  const [name = usual, second] = [usual, ...others].filter((each) => options.value(each) !== undefined);
-  if (second !== undefined) throw options.error(second, `${second} and ${name} are one option.`, "Remove one.");
-  return name;
-}
