@@ -1,5 +1,5 @@
 // The PySpark job that loads a table as Korvet would.
-import { sparkName, sparkType } from "../../../delta/schema.ts";
+import { decimalOf, sparkName, sparkType } from "../../../delta/schema.ts";
 import type { JdbcColumn } from "../jdbc/columns.ts";
 import type { JdbcSource } from "../jdbc/jdbc-source.ts";
 import type { JdbcTable } from "../jdbc/tables.ts";
@@ -60,9 +60,15 @@ const UTC_CHECK = [
 ];
 
 /** Has the server convert what Spark would round, or spell in its own way. */
-function postgresValue({ sourceType, field }: JdbcColumn, name: string): string {
+function postgresValue({ sourceType, field, declaredScale }: JdbcColumn, name: string): string {
   const isPlainText = sourceType === "text" || sourceType === "varchar";
   if (field.type === "string" && !isPlainText) return `CASE WHEN num_nulls(${name}) = 0 THEN concat(${name}) END`;
   if (sparkType(field.type) === "ARRAY<STRING>") return `${name}::${sourceType === "bpchar[]" ? "bpchar" : "text"}[]`;
-  return sourceType.startsWith("money") ? `${name}::${sourceType.replace("money", "numeric")}` : name;
+  if (!/^(numeric|money)/.test(sourceType) || !sparkType(field.type).includes("DECIMAL")) return name;
+  const scale = decimalOf(field.type)?.scale;
+  const type = sparkType(field.type).replaceAll("ARRAY<", "").replaceAll(">", "[]");
+  // A numeric of no declared size may have more decimals than the column. That fails the job, as it does a load.
+  const fails = `(${name} || ' has too many decimals')::numeric`;
+  const isUnsized = sourceType === "numeric" && declaredScale === undefined;
+  return `${isUnsized ? `CASE WHEN ${name} = round(${name}, ${scale}) THEN ${name} ELSE ${fails} END` : name}::${type}`;
 }
