@@ -28,13 +28,14 @@ export function addTableCommands(program: Command): void {
   command(
     program,
     "sql <statement>",
-    "Query Delta tables, by name or by path",
+    "Query Delta tables, by name or by path; - reads the statement from stdin",
     'korvet sql "SELECT page, count(*) FROM main.default.clicks GROUP BY page"',
     "korvet sql --csv \"SELECT * FROM delta.'./lake/orders'\" > orders.csv",
     'korvet sql "DESCRIBE clicks"',
   )
-    .option(...JSON_OPTION)
-    .addOption(new Option("--csv", "print CSV").conflicts("json"))
+    .addOption(new Option("--format <format>", "how to print rows").choices(["table", "csv", "json"]).default("table"))
+    .addOption(new Option(...JSON_OPTION).conflicts("format"))
+    .addOption(new Option("--csv", "print CSV").conflicts(["format", "json"]))
     .action(async (statement, options) => (await import("./commands/sql.ts")).sql(statement, options));
 
   addPipelineCommands(program.command("pipelines").description("List, add, pause and remove the server's pipelines"));

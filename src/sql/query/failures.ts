@@ -1,0 +1,29 @@
+import { messageOf } from "../../base/errors.ts";
+import { UserError } from "../../base/user-error.ts";
+
+const FIXES: readonly (readonly [RegExp, string])[] = [
+  [
+    /^Binder Error: .*(Referenced column|does not have a column named|Could not find key)/,
+    "DESCRIBE lists a table's columns. Text goes in single quotes, as double quotes make a name.",
+  ],
+  [/^Conversion Error/, "TRY_CAST gives NULL for a value that does not convert."],
+  [/^Out of Memory Error/, "Raise KORVET_PIPELINES_MEMORY_BYTES, or have the query hold less at once."],
+  [
+    /^IO Error|parquet|magic bytes|TProtocolException/i,
+    "Check that the file is there and whole, and that the temporary folder has room.",
+  ],
+];
+
+/** DuckDB's complaint about a query, without what it says of the SQL and the files that stand behind the query. */
+export function queryFailure(error: unknown, scratchPath: string): unknown {
+  const message = messageOf(error).replace(/^Failed to [a-z ]+: /, "");
+  if (error instanceof UserError || !/^[A-Z][\w ]* Error: /.test(message)) return error;
+  const fix = FIXES.find(([pattern]) => pattern.test(message))?.[1] ?? "Correct the query, which is in DuckDB's SQL.";
+  const [said = ""] = message.replace(/^[\w ]*? Error: /, "").split(/\n\n|\n\tCandidate functions/);
+  const problem = said
+    .split(scratchPath)
+    .map((part, index) => (index === 0 ? part : part.replace(/^[\w/.-]*/, "(a temporary file)")))
+    .join("")
+    .replace(/\s*\n\s*/g, " ");
+  return new UserError(problem, fix, { cause: error });
+}
