@@ -35,6 +35,9 @@ export class Duck {
     const instance = await DuckDBInstance.create(":memory:", {
       autoinstall_known_extensions: "false",
       autoload_known_extensions: "false",
+      // These two keep the process about 100 MB smaller during a large merge.
+      enable_external_file_cache: "false",
+      allocator_background_threads: "true",
       memory_limit: `${memoryBytes}B`,
       threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD)))),
       temp_directory: scratch.newPath(),

@@ -60,7 +60,8 @@ async function readParquet({ duck }: TableSite, path: string, take: (action: Act
     .filter(([name]) => columns.some((column) => column.column_name === name))
     .map(([name, type]) => `'${name}': "${name}"::STRUCT(${type})`);
   await duck.connected(async (connection) => {
-    const result = await connection.stream(`SELECT to_json({${fields.join(", ")}}) FROM ${source}`);
+    // Not `stream`, which ends a query that fails part-way as if it were complete.
+    const result = await connection.run(`SELECT to_json({${fields.join(", ")}}) FROM ${source}`);
     for await (const rows of result.yieldRowsJs()) {
       for (const [line] of rows) take(parseAction(line as string));
     }
