@@ -1,11 +1,12 @@
 // The `stats` of new files, from their Parquet footers. COPY's own summary misses a NaN in any but the last row group.
-import { LosslessNumber, stringify } from "lossless-json";
+import { stringify } from "lossless-json";
 import { present } from "../../base/assert.ts";
 import type { Duck } from "../duck.ts";
-import { quotePath } from "../duck-text.ts";
+import { quoteName, quotePath } from "../duck-text.ts";
 import type { DataType, PrimitiveType, StructType } from "../schema.ts";
 import type { TableDefinition } from "../table.ts";
-import { boundsOf, type Range } from "./bounds.ts";
+import { boundsOf, MAX_TEXT_CHARS, type Range } from "./bounds.ts";
+import { member } from "./conform.ts";
 import { fileSchema } from "./partitions.ts";
 
 const DEFAULT_INDEXED_COLUMNS = 32;
@@ -46,18 +47,28 @@ export async function footerStats(
       put(nullCount, leaf.path, nulls);
     }
     const filled = own.filter((chunk) => chunk.nulls !== chunk.rows);
-    const bounds = filled.length > 0 && filled.every(hasRange) ? boundsOf(leaf.type, filled) : undefined;
-    if (!bounds) continue;
-    const toJson = (text: string): unknown => (bounds.areNumbers ? new LosslessNumber(text) : text);
-    put(minValues, leaf.path, toJson(bounds.min));
-    put(maxValues, leaf.path, toJson(bounds.max));
+    if (filled.length === 0 || leaf.type === "binary") continue;
+    const bounds = boundsOf(leaf.type, filled.every(hasRange) ? filled : await scannedRange(duck, path, leaf));
+    // Given bounds for some columns, deltalake's filtered reads find no row by the others.
+    if (!bounds) return JSON.stringify({ numRecords: rows });
+    put(minValues, leaf.path, bounds.min);
+    put(maxValues, leaf.path, bounds.max);
   }
   return present(stringify({ numRecords: rows, minValues, maxValues, nullCount }), "the text of an object");
 }
 
+/** The footer has no range for a row group with a NaN, or with long text that is not ASCII. */
+function scannedRange(duck: Duck, file: string, { path: [name = "", ...inner], type }: Leaf): Promise<Range[]> {
+  const column = inner.reduce(member, quoteName(name));
+  const value = type === "string" ? `left(${column}, ${MAX_TEXT_CHARS + 1})` : column;
+  return duck.all<Range>(`
+    SELECT min(${value})::VARCHAR AS min, max(${value})::VARCHAR AS max
+    FROM read_parquet(${quotePath(file)}, hive_partitioning = false)`);
+}
+
 const hasRange = (chunk: Chunk): chunk is Chunk & Range => chunk.min !== null && chunk.max !== null;
 
-/** As in Spark, each field of a struct counts as a column, and so does a whole array or map. */
+/** Each field of a struct counts as a column. Engines differ on whether an array or a map does, so here none does. */
 function indexedLeaves(definition: TableDefinition): Leaf[] {
   const wanted = Number(definition.configuration["delta.dataSkippingNumIndexedCols"] ?? DEFAULT_INDEXED_COLUMNS);
   let room = wanted < 0 ? Number.POSITIVE_INFINITY : wanted;
@@ -66,7 +77,7 @@ function indexedLeaves(definition: TableDefinition): Leaf[] {
     fields.flatMap(({ name, type }) => {
       const path = [...parents, name];
       if (typeof type !== "string" && type.type === "struct") return visit(type, path);
-      const leaves = room-- > 0 && typeof type === "string" ? [{ path, type, columnId }] : [];
+      const leaves = typeof type === "string" && room-- > 0 ? [{ path, type, columnId }] : [];
       columnId += parquetColumns(type);
       return leaves;
     });

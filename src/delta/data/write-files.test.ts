@@ -98,7 +98,10 @@ test("files are of bounded size, and keep the order of rows", async () => {
 });
 
 test("statistics are exact, or rounded outward", async () => {
-  const stats = await statsFor(ALL_ROWS);
+  const stats = await statsFor({
+    ...ALL_ROWS,
+    sql: `SELECT * REPLACE (nullif(odd, 'nan') AS odd) FROM (${ALL_ROWS.sql})`,
+  });
   const range = (...path) => [stats.column(...path).min, stats.column(...path).max];
   expect(stats.numRecords).toBe(4);
   expect(range("lo")).toEqual(["-9223372036854775808", "9007199254740993"]);
@@ -107,22 +110,32 @@ test("statistics are exact, or rounded outward", async () => {
   expect(range("fl").map(Number)).toEqual([-3.5, Math.fround(1.1)]);
   expect(range("ts")).toEqual(["1969-12-31T23:59:59.999Z", "2024-02-29T01:02:03.001Z"]);
   expect(range("nt")).toEqual(["1969-12-31T23:59:59.999", "2024-02-29T01:02:03.001"]);
-  expect(range("odd")).toEqual([undefined, undefined]);
+  expect(range("odd")).toEqual(["-Infinity", "1e+0"]);
+  expect(range("st")).toEqual(["..", `${"😀".repeat(63)}😁`]);
   expect(stats.column("re", "b", "c")).toEqual({ min: "x", max: "x", nullCount: 3 });
 });
 
 test("statistics cover every row group", async () => {
   const stats = await statsFor(
     rowsOf(
-      "nan DOUBLE, late INT, s STRING, far TIMESTAMP",
-      `SELECT if(i = 5, 'nan'::DOUBLE, i), if(i < 70000, NULL, 135000 - i), if(i = 9, repeat('z', 300), repeat('a', 70)),
+      "late INT, s STRING, far TIMESTAMP",
+      `SELECT if(i < 70000, NULL, 135000 - i), if(i = 9, repeat('z', 300), repeat('a', 70)),
         if(i = 9, '9999-12-31 23:59:59.9999', '2000-01-01') FROM range(140000) AS r(i)`,
     ),
   );
-  expect(stats.column("nan")).toEqual({ nullCount: 0 });
   expect(stats.column("late")).toEqual({ min: "-4999", max: "65000", nullCount: 70000 });
   expect(stats.column("s")).toEqual({ min: "a".repeat(64), max: `${"z".repeat(63)}{`, nullCount: 0 });
-  expect(stats.column("far")).toEqual({ nullCount: 0 });
+  expect(stats.column("far").max).toBe("9999-12-31T23:59:59.999999Z");
+});
+
+test.each([
+  ["DOUBLE", "'nan'", "'1'"],
+  ["DATE", "'10000-01-01'", "'2000-01-01'"],
+])("a file with the %s %s, which no bound covers, has no bounds", async (type, odd, usual) => {
+  const stats = await statsFor(
+    rowsOf(`id INT, x ${type}`, `SELECT i, if(i = 5, ${odd}, ${usual}) FROM range(70000) AS r(i)`),
+  );
+  expect([stats.numRecords, stats.column("id"), stats.column("x")]).toEqual([70000, {}, {}]);
 });
 
 test("statistics are kept for the first 32 columns, whatever their names", async () => {

@@ -1,4 +1,5 @@
 // Values at the edges of every type, in DuckDB's SQL.
+import { expect } from "vitest";
 import { rowsOf } from "./table-rig.ts";
 
 function sample(columns: Record<string, string[]>) {
@@ -36,6 +37,40 @@ export const ALL_ROWS = sample({
   "ma MAP<STRING, BIGINT>": ["MAP {'k': 1, 'n': NULL}", "MAP {}"],
   "re STRUCT<a: INT, b: STRUCT<c: STRING>>": ["{a: 1, b: {c: 'x'}}", "{a: NULL, b: NULL}"],
   "bi BINARY": ["'\\x00\\xFF'", "''"],
-  "odd DOUBLE": ["'NaN'", "'-Infinity'", "'1'"],
+  "odd DOUBLE": ["'1'", "'-Infinity'", "'NaN'"],
   ...PLAIN,
 });
+
+/** The plain columns of the first two rows, as a Python session gives them. */
+export const SEEN_IN_PYTHON = [
+  {
+    bo: true,
+    ti: -128,
+    sm: -32768,
+    i: -2147483648,
+    lo: "-9223372036854775808",
+    fl: Math.fround(1.1),
+    db: 0.1,
+    de: "1234567890123456789012345678.0123456789",
+    fr: "0.50",
+    st: "a b/c%20:é=?#+",
+    da: "1500-01-02",
+    ts: expect.stringMatching(/^1969-12-31.23:59:59.999999(\+00:00)?$/),
+    nt: expect.stringMatching(/^1969-12-31.23:59:59.999999$/),
+  },
+  {
+    bo: false,
+    ti: 127,
+    sm: 32767,
+    i: 2147483647,
+    lo: "9007199254740993",
+    fl: -3.5,
+    db: 1e300,
+    de: expect.stringMatching(/^-1(\.00)?E-10$/),
+    fr: "-0.25",
+    st: "..",
+    da: "9999-12-31",
+    ts: expect.stringMatching(/^2024-02-29.01:02:03.000001(\+00:00)?$/),
+    nt: expect.stringMatching(/^2024-02-29.01:02:03.000001$/),
+  },
+];
