@@ -1,4 +1,4 @@
-function median(samples: number[]) {
+export function median(samples: number[]) {
   const sorted = samples.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;

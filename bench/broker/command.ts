@@ -1,8 +1,9 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { CODECS } from "../../test/interop/clients/client.ts";
 import { KAFKA_VERSION } from "../../test/interop/tools/kafka-server.ts";
 import { run } from "../../test/support/program.ts";
 import { describeMachine } from "../machine.ts";
+import { atLeast } from "../options.ts";
 import type { Fsync } from "./contenders.ts";
 import { contest, type Plan } from "./contest.ts";
 import { LATENCY_RECORDS_PER_SECOND, SMALL_TRANSACTION_RECORDS, TRANSACTION_MS } from "./turns.ts";
@@ -11,14 +12,6 @@ const QUICK = { fsync: "on", volumeMb: 50, latencySeconds: 1, warmUps: 0, turns:
 
 // Room for the headers of a batch and of its one record.
 const BATCH_OVERHEAD_BYTES = 200;
-
-function atLeast(least: number) {
-  return (text: string) => {
-    if (!/^\d+$/.test(text) || Number(text) < least)
-      throw new InvalidArgumentError(`Give a whole number from ${least}.`);
-    return Number(text);
-  };
-}
 
 async function describeMethod(plan: Plan) {
   const [java] = (await run("java", ["--version"])).split("\n");

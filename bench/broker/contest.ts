@@ -1,10 +1,9 @@
-import { peakRssBytes } from "../processes.ts";
+import { peakRssBytes, settle } from "../processes.ts";
 import { type Contender, type Fsync, type Store, startKafka, startKorvet } from "./contenders.ts";
 import { type Sample, summary, table } from "./report.ts";
 import {
   largeTransactionsTurn,
   latencyTurn,
-  settle,
   smallTransactionsTurn,
   startTurn,
   throughputTurn,

@@ -17,7 +17,16 @@ export interface Job {
 }
 
 type LoadCommand =
-  "create" | "delete" | "produce" | "consume" | "latency" | "await" | "large-transactions" | "small-transactions";
+  | "create"
+  | "delete"
+  | "produce"
+  | "consume"
+  | "latency"
+  | "await"
+  | "large-transactions"
+  | "small-transactions"
+  | "events"
+  | "steady-events";
 
 export async function startLoad(command: LoadCommand, job: Job) {
   return new Program(await goProgram("load", new URL("load/", import.meta.url)), [command, JSON.stringify(job)]);

@@ -1,8 +1,7 @@
 // What one server does in one turn, while the other stands idle.
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "../../test/support/program.ts";
-import { cpuSeconds } from "../processes.ts";
+import { cpuSeconds, settle } from "../processes.ts";
 import type { Contender } from "./contenders.ts";
 import { figuresOf, type Job, load, startLoad } from "./load.ts";
 import type { Sample } from "./report.ts";
@@ -22,18 +21,6 @@ export interface Workload {
 
 function newJob({ server }: Contender, { partitions, recordBytes, batchBytes, codec }: Workload): Job {
   return { bootstrap: server.bootstrap, topic: `bench-${randomUUID()}`, partitions, recordBytes, batchBytes, codec };
-}
-
-/** Waits until the server uses under a tenth of a core, then writes out whatever pages are still dirty. */
-export async function settle(contender: Contender) {
-  const deadline = Date.now() + 30_000;
-  for (;;) {
-    const before = cpuSeconds(contender.pids());
-    await sleep(400);
-    if (cpuSeconds(contender.pids()) - before < 0.04) break;
-    if (Date.now() > deadline) throw new Error(`${contender.name} is still busy 30 s after its turn.`);
-  }
-  await run("sync", []);
 }
 
 async function inNewTopic(contender: Contender, workload: Workload, measure: (job: Job) => Promise<Sample>) {

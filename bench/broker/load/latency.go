@@ -21,10 +21,7 @@ func latency(ctx context.Context, work job) figures {
 	_, _, err := producer.ProducerID(ctx)
 	check(err)
 	value := randomValues(work)
-	startedAt := time.Now()
-	dueAt := func(index int) time.Time {
-		return startedAt.Add(time.Duration(index) * time.Second / time.Duration(work.PerSecond))
-	}
+	dueAt := schedule(work)
 
 	go func() {
 		for index := range work.Records {
@@ -43,8 +40,20 @@ func latency(ctx context.Context, work job) figures {
 		})
 	})
 	check(producer.Flush(ctx))
-	counted := delaysMs[work.Records/leadInShare:]
-	slices.Sort(counted)
-	result["p50Ms"], result["p99Ms"] = counted[len(counted)/2], counted[len(counted)*99/100]
+	result["p50Ms"], result["p99Ms"] = percentiles(delaysMs)
 	return result
+}
+
+// schedule starts now, and tells when each record is due.
+func schedule(work job) func(index int) time.Time {
+	startedAt := time.Now()
+	return func(index int) time.Time {
+		return startedAt.Add(time.Duration(index) * time.Second / time.Duration(work.PerSecond))
+	}
+}
+
+func percentiles(delaysMs []float64) (p50Ms, p99Ms float64) {
+	counted := delaysMs[len(delaysMs)/leadInShare:]
+	slices.Sort(counted)
+	return counted[len(counted)/2], counted[len(counted)*99/100]
 }

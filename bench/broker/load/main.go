@@ -40,6 +40,9 @@ var commands = map[string]func(context.Context, job) figures{
 
 	"large-transactions": largeTransactions,
 	"small-transactions": smallTransactions,
+
+	"events":        produceEvents,
+	"steady-events": steadyEvents,
 }
 
 var codecs = map[string]kgo.CompressionCodec{
