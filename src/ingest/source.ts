@@ -118,6 +118,8 @@ export interface Stream {
    * reached, or a position must be stored at once.
    */
   gather(): Promise<"more" | "full" | "ended">;
+  /** Whether nothing is waiting to be read, if the source can tell. The end of a backlog is committed at once. */
+  readonly isCaughtUp?: boolean;
   /** Hands over what is gathered: at most one batch for each table. All that was taken earlier is committed. */
   take(): Promise<Batch[]>;
   /** Says that all that was taken is committed. Follows every `take`, an empty one too, and may overlap `gather`. */

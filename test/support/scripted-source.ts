@@ -74,7 +74,11 @@ export class ScriptedLog {
     follow: async ([feed], once) => {
       let taken = Number(feed.position ?? 0);
       let read = taken;
+      const isCaughtUp = () => read === this.rows.length;
       return {
+        get isCaughtUp() {
+          return isCaughtUp();
+        },
         gather: async () => {
           await nextTurn();
           await this.onGather(read);

@@ -31,12 +31,15 @@ export async function pump(stream: Stream, parts: PumpParts): Promise<void> {
   }
 
   try {
+    let hadBacklog = stream.isCaughtUp === false;
     for (let dueAtMs = clock.nowMs() + flushMs, isLast = false; !isLast; ) {
       const gathered = await stream.gather();
       isLast = gathered === "ended" || isStopping();
+      const endsBacklog = hadBacklog && stream.isCaughtUp;
       const isDue = sink === "idle" && (isHurried() || clock.nowMs() >= dueAtMs);
-      if (gathered === "more" && !isLast && !isDue && sink !== "failed") continue;
+      if (gathered === "more" && !isLast && !isDue && !endsBacklog && sink !== "failed") continue;
 
+      hadBacklog = (hadBacklog || gathered === "full") && stream.isCaughtUp === false;
       await storing;
       dueAtMs = clock.nowMs() + flushMs;
       storing = storeAll(await stream.take());

@@ -212,16 +212,36 @@ describe("a stream", () => {
     expect([await table.rows(), await table.version()]).toEqual([[...pairs(3, "c", 1), ...pairs(2, "b", 4)], 1]);
   });
 
-  test.each(["stop", "hurry"])("commits what it has gathered at a %s", async (order) => {
-    const log = new ScriptedLog(pairs(2));
-    const table = rig(log);
+  const waitingLong = (table) => {
     const run = table.start({
       once: false,
       flushMs: 3_600_000,
       onPositions: ({ tables }) => tables[0].rows && run.stop(),
     });
-    log.onGather = (position) => position === 2 && run[order]();
-    expect([await run.run(), await table.rows()]).toEqual(["stopped", pairs(2)]);
+    return run;
+  };
+
+  test.each(["stop", "hurry"])("waits for its interval, and commits what it has gathered at a %s", async (order) => {
+    const log = new ScriptedLog([]);
+    const table = rig(log);
+    const run = waitingLong(table);
+    let gathers = 0;
+    log.onGather = () => {
+      if (++gathers <= 2) log.rows = pairs(gathers);
+      else if (gathers === 50) run[order]();
+    };
+    expect([await run.run(), await table.rows(), await table.version(), gathers >= 50]).toEqual([
+      "stopped",
+      pairs(2),
+      0,
+      true,
+    ]);
+  });
+
+  test("commits the end of a backlog at once", async () => {
+    const table = rig(new ScriptedLog(pairs(2)));
+    await waitingLong(table).run();
+    expect(await table.rows()).toEqual(pairs(2));
   });
 
   test("waits out a storage outage, and says so meanwhile", async () => {

@@ -20,6 +20,10 @@ export class TopicStream implements Stream {
     this.#mustStoreStart = mustStoreStart;
   }
 
+  get isCaughtUp(): boolean {
+    return this.#reader.recordsBehind === 0;
+  }
+
   async gather(): Promise<"more" | "full" | "ended"> {
     if (this.#mustStoreStart) return "full";
     const rows = this.#rows;
