@@ -25,7 +25,7 @@ export async function jdbcRig() {
       signal: abort.signal,
     } as never);
     onTestFinished(() => source.close());
-    const begin = (interrupted = undefined, how = {}) =>
+    const begin = (interrupted?, how = {}) =>
       source.load(
         source.tables.map(({ name }) => ({ table: name, interrupted })),
         how,

@@ -61,7 +61,8 @@ test.each([
   const { path, start, run } = pipelineFor({ ...server.options, url: link.url, dbtable: "orders", ...bounds });
   const killed = start();
   const isStored = () =>
-    existsSync(path) && readdirSync(path, { recursive: true }).some((name) => /\/0\.json$/.test(`${name}`));
+    existsSync(path) &&
+    readdirSync(path, { recursive: true, encoding: "utf8" }).some((name) => name.endsWith("/0.json"));
   await killed.until("a stored chunk", () => link.hasFailed && isStored());
   await killed.stop("SIGKILL");
   expect(await countRows(path)).toBe(0);
@@ -70,6 +71,14 @@ test.each([
   await server.sql("UPDATE orders SET place = 200000 - place WHERE id < 100");
   expect((await run()).stderr).toMatch(outcome);
   expect(await queryTable(path, TALLY)).toEqual(WHOLE);
+});
+
+test("rows near the size limit land, over many connections", async () => {
+  const query = "SELECT n AS id, repeat(md5(n::text), 900000) AS v FROM generate_series(1, 8) n";
+  const { path, run } = pipelineFor({ ...server.options, query, partitionColumn: "id", numPartitions: 4 });
+  await run();
+  const sql = "SELECT count(*)::INT AS n FROM t WHERE v = repeat(md5(id::VARCHAR), 900000)";
+  expect(await queryTable(path, sql)).toEqual([{ n: 8 }]);
 });
 
 test("a value that does not fit stops the load with its remedy, and the remedy loads every table", async () => {

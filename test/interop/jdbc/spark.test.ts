@@ -102,8 +102,8 @@ const MYSQL: Samples = [
 ];
 
 const tableOf = (samples: Samples) => `
-  CREATE TABLE samples (id int PRIMARY KEY, ${samples.map(([type], index) => `c${index} ${type}`)});
-  INSERT INTO samples VALUES (1, ${samples.map(([, first]) => first)}), (2, ${samples.map(([, , second]) => second)});
+  CREATE TABLE samples (id int PRIMARY KEY, ${samples.map(([type], index) => `c${index} ${type}`).join()});
+  INSERT INTO samples VALUES (1, ${samples.map(([, first]) => first).join()}), (2, ${samples.map(([, , second]) => second).join()});
   INSERT INTO samples (id) VALUES (3)`;
 
 beforeAll(async () => {
@@ -134,8 +134,8 @@ test.each([
       { path, options, labels: ["id", ...samples.map(([type]) => type)] },
     );
     expect(Object.keys(theirs)).toHaveLength(samples.length + 1);
-    const deliberate = samples.filter(([, , , own]) => own).map(([type, , , own]) => [type, [...own, null]]);
+    const deliberate = samples.filter(([, , , own]) => own).map(([type, , , own]) => [type, [...own, null]] as const);
     expect(ours).toEqual({ ...theirs, ...Object.fromEntries(deliberate) });
-    for (const [type, own] of deliberate) expect(theirs[`${type}`]).not.toEqual(own);
+    for (const [type, own] of deliberate) expect(theirs[type]).not.toEqual(own);
   },
 );

@@ -64,7 +64,7 @@ export function numberType(type: PrimitiveType): ColumnType {
 }
 
 /** A number that may have more digits than `type`, on either side of the point. A cast alone would round it. */
-export function checkedNumber(type: DataType): ColumnType | undefined {
+function checkedNumber(type: DataType): ColumnType | undefined {
   if (type === "double") return numberType(type);
   const scale = WHOLE.includes(type) ? 0 : decimalOf(type)?.scale;
   if (scale === undefined) return undefined;

@@ -61,11 +61,12 @@ export class CsvFeed {
     }
     this.#text += `${line}\n`;
     this.#rowCount++;
-    if (this.#text.length >= BLOCK_CHARS) this.#flush();
+    if (this.#text.length >= BLOCK_CHARS) this.addBlock(this.#takeRows());
   }
 
+  /** It does not hold the driver back, as nothing would let it go again. */
   end(): void {
-    if (this.#rowCount > 0) this.#flush();
+    if (this.#rowCount > 0) this.#queue.push(this.#takeRows());
     this.#queue.push(null);
   }
 
@@ -73,10 +74,10 @@ export class CsvFeed {
     this.#queue.destroy(error);
   }
 
-  #flush(): void {
+  #takeRows(): CsvBlock {
     const block = { bytes: Buffer.from(this.#text), rowCount: this.#rowCount };
     this.#text = "";
     this.#rowCount = 0;
-    this.addBlock(block);
+    return block;
   }
 }

@@ -69,13 +69,11 @@ export interface Snapshot {
   from?(relation: Relation): string;
 }
 
-export type LiteralKind = CutKind | "text" | "binary";
-
 export interface Dialect {
   readonly name: DialectName;
   quoteName(name: string): string;
   /** A time is ISO text with a space and no zone, and an instant is in UTC. Binary is hex. */
-  literal(kind: Exclude<LiteralKind, "number">, text: string): string;
+  literal(kind: Exclude<CutKind, "number"> | "text" | "binary", text: string): string;
   lookUp(session: Session, name: SqlName): Promise<StoredTable | undefined>;
   /** What to write after FROM for about this fraction of a stored table. `column` is quoted. */
   sample(from: string, column: string, fraction: number): string;

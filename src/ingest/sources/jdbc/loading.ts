@@ -34,7 +34,9 @@ export async function beginLoading(
 ): Promise<Loading> {
   const first = await connect(options, context);
   const sessions = [first];
-  const close = async (): Promise<void> => void (await Promise.all(sessions.map((session) => session.close())));
+  const close = async (): Promise<void> => {
+    await Promise.all(sessions.map((session) => session.close()));
+  };
   try {
     // Any rising cuts cover every row, so they need not come from the snapshot.
     const planned: Planned[] = [];

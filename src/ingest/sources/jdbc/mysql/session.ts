@@ -99,13 +99,11 @@ export class MysqlSession implements Session {
     const closed = new Promise((resolve) => this.#socket.once("close", resolve));
     if (this.#isBusy) this.#socket.destroy();
     else this.#connection.end(() => {});
-    this.#connection.resume();
     await closed;
   }
 
   #run(sql: string): Promise<{ rows: unknown; fields: FieldPacket[] }> {
     this.#isBusy = true;
-    this.#connection.resume();
     return new Promise((resolve, reject) => {
       this.#connection.query(sql, (error, rows, fields) => {
         this.#isBusy = false;

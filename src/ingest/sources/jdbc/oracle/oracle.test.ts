@@ -21,9 +21,10 @@ function queryStream(sql: string) {
   return Readable.from(server.rows());
 }
 
-const getConnection = vi.spyOn(oracledb, "getConnection").mockImplementation(async () => {
+const driver = oracledb as { getConnection(config: object): Promise<unknown> };
+const getConnection = vi.spyOn(driver, "getConnection").mockImplementation(async () => {
   if (server.loginError) throw server.loginError;
-  return { execute, queryStream, break: async () => {}, close: async () => {} } as never;
+  return { execute, queryStream, break: async () => {}, close: async () => {} };
 });
 
 const column = (name, dbType, precision?, scale?) => ({
