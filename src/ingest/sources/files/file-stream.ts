@@ -155,7 +155,7 @@ export class FileStream implements Stream {
     if (!(this.#rows instanceof TextRows && this.#rows.suits(partitionNames, wanted))) {
       yield* this.#committed();
       await this.#gatherer?.close();
-      this.#rows = new TextRows(this.#settings, partitionNames, wanted, { duck, target: this.#feed.target });
+      this.#rows = new TextRows(this.#settings, partitionNames, wanted, { duck, logger, target: this.#feed.target });
     }
     const { gatherer } = this.#rows;
     let number = 0;

@@ -1,3 +1,4 @@
+import type { Logger } from "../../../base/logger.ts";
 import { type DataType, fieldNamed, type StructType } from "../../../delta/schema.ts";
 import { declare } from "../../columns/declare.ts";
 import type { Gatherer, GathererParts } from "../../columns/gatherer.ts";
@@ -24,6 +25,8 @@ export interface WantedColumn {
   /** Its name in the header, if a JSON field of that name would get this very column. */
   readonly jsonName: string;
   readonly type: DataType;
+  /** Set where people would expect numbers. */
+  readonly whyText: string | undefined;
 }
 
 /**
@@ -40,19 +43,21 @@ export class TextRows {
     { schema, mergeKeys }: FileSettings,
     partitionNames: readonly string[],
     wanted: readonly WantedColumn[],
-    { duck, target }: GathererParts,
+    { duck, target, logger }: GathererParts & { readonly logger: Logger },
   ) {
     const ownNames = new Set([...partitionNames, ...OWN_NAMES].map(folded));
     const isOfFile = ({ name }: { name: string }): boolean => !ownNames.has(folded(name));
     const root = new StructSlot([...ownNames]);
     for (const stored of target.schema()?.fields.filter(isOfFile) ?? []) root.adopt(stored);
     const declared = schema?.fields.filter(isOfFile) ?? [];
-    for (const { name, jsonName, type } of wanted) {
+    for (const { name, jsonName, type, whyText } of wanted) {
       const own = declared.find((field) => folded(columnName(field.name)) === folded(name));
       if (own) declare(root, [own]);
-      else if (root.column(name)) continue;
+      if (own || root.column(name)) continue;
+      if (whyText)
+        logger.warn({}, `The column ${name} is text, as ${whyText}. Declare it in the schema to get numbers.`);
       // Only a declared column reads text as a time.
-      else if (type === "date" || type === "timestamp") root.declare(jsonName, slotOf(type, false), {});
+      if (type === "date" || type === "timestamp") root.declare(jsonName, slotOf(type, false), {});
       else root.infer(jsonName, slotOf(type, true));
     }
     this.#byName = new Map(root.members.map((member) => [folded(member.field.name), member]));

@@ -124,11 +124,12 @@ export class KinesisStream implements Stream {
       if ("error" in outcome) throw outcome.error;
       const { page } = outcome;
       if (!page) continue;
-      reader.accept(page, (item) => rows.add(item));
+      const isWhole = reader.accept(page, isClosed, (item) => rows.add(item));
       if (reader.cursor.isFinished) family.passOnTimes();
       // An empty page alone proves nothing: Kinesis gives many while it passes through quiet hours.
-      const isCaughtUp = page.records.length === 0 && page.behindMs === 0;
-      if (once && !isClosed && (isCaughtUp || (reader.cursor.throughMs ?? 0) > this.#endMs)) this.#atEnd.add(reader);
+      const last = page.records.at(-1);
+      const isAtEnd = last ? isWhole && last.arrivalMs > this.#endMs : page.behindMs === 0;
+      if (once && !isClosed && isAtEnd) this.#atEnd.add(reader);
     }
   }
 }

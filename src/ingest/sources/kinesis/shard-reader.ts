@@ -77,8 +77,8 @@ export class ShardReader {
     }
   }
 
-  /** Hands over the page's records, as far as the shard has room in this commit. */
-  accept({ records, next, behindMs }: Page, add: (item: KinesisItem) => void): void {
+  /** Hands over the page's records, as far as the shard has room in this commit. Returns whether it had for all. */
+  accept({ records, next, behindMs }: Page, isClosed: boolean, add: (item: KinesisItem) => void): boolean {
     const { cursor } = this;
     const { api, stream } = this.#parts;
     this.behindMs = behindMs;
@@ -89,7 +89,7 @@ export class ShardReader {
       if (sequence < last || (sequence === last && cursor.takenInside === undefined)) continue;
       const inside = unpacked(record);
       for (let index = sequence === last ? (cursor.takenInside ?? 0) : 0; index < inside.length; index++) {
-        if (this.room <= 0) return;
+        if (this.room <= 0) return false;
         add({ ...record, ...inside[index], stream, shardId: this.id, subSequence: index });
         this.count++;
         cursor.sequence = record.sequence;
@@ -103,12 +103,13 @@ export class ShardReader {
       cursor.isFinished = true;
       // Its children inherit this time, and must get to their first records before it counts as expired.
       cursor.throughMs &&= Math.max(cursor.throughMs, this.#parts.horizonMs() + HEAD_START_MS);
-    } else if (records.length === 0) {
+    } else if (records.length === 0 && !isClosed) {
       const reachedMs = api.nowMs() - behindMs;
       // A first read passes through time that has expired, and has lost nothing by that.
       if (behindMs === 0 || cursor.throughMs !== undefined)
         cursor.throughMs = Math.max(cursor.throughMs ?? 0, reachedMs);
     }
+    return true;
   }
 
   #start(): ShardStart {

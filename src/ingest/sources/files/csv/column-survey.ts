@@ -5,10 +5,17 @@ import { dateReadings, isBoolean, isPlaceholder, numberReadings, type Readings }
 /** An index into `Readings`. */
 export type Way = 0 | 1;
 
+export interface Place {
+  readonly cell: string;
+  readonly row: number;
+}
+
+const AMOUNT = /^(-?\p{Sc} ?-?\d[\d.,]*|-?\d[\d.,]* ?[\p{Sc}%]|-?\d[\d.,]* \p{L}{1,3})$/u;
+
 /** What a column's values say about the way to read them. */
 export class Evidence {
   /** The first value that means one thing or another, and where it is. */
-  doubt: { readonly cell: string; readonly row: number } | undefined;
+  doubt: Place | undefined;
   readonly #shown = new Set<Way>();
 
   add([first, second]: Readings, cell: string, row: number): void {
@@ -30,6 +37,9 @@ export class ColumnSurvey {
   hasComma = false;
   readonly #patterns: readonly DatePattern[];
   readonly #types = new Set<PrimitiveType>();
+  #firstText: Place | undefined;
+  /** How many more values are numbers, or amounts with a unit, than are not. */
+  #numberLead = 0;
 
   constructor(patterns: readonly DatePattern[]) {
     this.#patterns = patterns;
@@ -39,6 +49,14 @@ export class ColumnSurvey {
     this.hasValues = true;
     const type = this.#typeOf(cell, row);
     if (type) this.#types.add(type);
+    if (type === "string" && row < (this.#firstText?.row ?? Infinity))
+      this.#firstText = { cell: cell.slice(0, 40), row };
+    this.#numberLead += type === "long" || type === "double" || AMOUNT.test(cell) ? 1 : -1;
+  }
+
+  /** The value that makes text of a column which is mostly numbers. A code such as 007 needs no telling. */
+  get spoiler(): Place | undefined {
+    return this.#numberLead > 0 && /\D/.test(this.#firstText?.cell ?? "") ? this.#firstText : undefined;
   }
 
   /** The narrowest type that holds every value but placeholders. */

@@ -7,8 +7,8 @@ import type { Member } from "../../../columns/slots.ts";
 import type { FileSettings } from "../file-options.ts";
 import { type LocalCopy, notText } from "../local-copy.ts";
 import type { TextRows, WantedColumn } from "../text-rows.ts";
-import { type Dialect, dialectsOf, type Row, rowsOf, unparsable } from "./dialect.ts";
-import { headerOf } from "./header.ts";
+import { type Dialect, dialectsOf, type Row, rowsOf, swallowsRows, unparsable } from "./dialect.ts";
+import { headerOf, isBlank } from "./header.ts";
 import { dateReadings, isBoolean, numberReadings } from "./readings.ts";
 import { Survey } from "./survey.ts";
 
@@ -52,7 +52,7 @@ export class CsvFile {
         failure = error;
       }
     }
-    throw unparsable(key, present(failure, "why the last dialect failed"));
+    throw unparsable(key, Number(failure?.records) + 1, failure?.code === "CSV_MAX_RECORD_SIZE");
   }
 
   /** The columns that have values, and `undefined` for each of the others. */
@@ -64,7 +64,9 @@ export class CsvFile {
       const name = freeName(columnName(heading), taken);
       taken.add(folded(name));
       const jsonName = name === columnName(heading) ? heading : name;
-      return column.hasValues ? { name, jsonName, type: survey.typeOf(column) } : undefined;
+      const { hasValues, spoiler } = column;
+      const remark = spoiler && `it has "${spoiler.cell}" in row ${spoiler.row} of ${this.#copy.file.key}`;
+      return hasValues ? { name, jsonName, type: survey.typeOf(column), whyText: remark } : undefined;
     });
   }
 
@@ -115,9 +117,11 @@ export class CsvFile {
     };
     for await (const batch of rowsOf(this.#text(), dialect)) {
       for (const row of batch) {
+        if (dialect.relax_quotes && swallowsRows(row, csv.quote))
+          throw unparsable(key, Math.max(number, head.length) + 1);
         if (kept) keptBytes += row.reduce((sum, cell) => sum + cell.length + 16, 16);
         if (survey) survey.add(row, ++number);
-        else if (head.push(row) >= HEAD_ROWS && head.some((each) => each.some(Boolean))) survey = begin();
+        else if (head.push(row) >= HEAD_ROWS && !isBlank(row)) survey = begin();
       }
       if (keptBytes > KEPT_BYTES) kept = undefined;
       kept?.push(batch);

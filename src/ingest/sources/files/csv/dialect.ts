@@ -1,5 +1,5 @@
 // How one file separates and quotes its values, and its rows when read so.
-import { type CsvError, type Options as ParserOptions, parse as parser } from "csv-parse";
+import { type Options as ParserOptions, parse as parser } from "csv-parse";
 import { parse } from "csv-parse/sync";
 import { MIB } from "../../../../base/units.ts";
 import { UserError } from "../../../../base/user-error.ts";
@@ -76,11 +76,14 @@ export async function* rowsOf(chunks: AsyncIterable<Buffer>, dialect: Dialect): 
   }
 }
 
-export function unparsable(key: string, cause: CsvError): UserError {
-  const isTooLong = cause.code === "CSV_MAX_RECORD_SIZE";
+/** With quotes relaxed, one that is never closed runs on to a later row's, and stays in the value. */
+export const swallowsRows = (row: Row, quote: string): boolean =>
+  row.some((cell) => cell.startsWith(quote) && /[\r\n]/.test(cell));
+
+export function unparsable(key: string, row: number, isTooLong = false): UserError {
   const what = isTooLong ? `a row longer than ${MAX_RECORD_BYTES / MIB} MiB` : "a quote that is not closed";
   return new UserError(
-    `The file ${key} has ${what}, in row ${Number(cause.records) + 1}.`,
+    `The file ${key} has ${what}, in row ${row}.`,
     `Close the quote, or write the file again if it was cut short. If quotes are plain text in it, add "quote: ''".`,
   );
 }

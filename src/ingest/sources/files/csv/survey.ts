@@ -1,6 +1,6 @@
 import { UserError } from "../../../../base/user-error.ts";
 import type { PrimitiveType } from "../../../../delta/schema.ts";
-import { ColumnSurvey, type Way } from "./column-survey.ts";
+import { ColumnSurvey, type Place, type Way } from "./column-survey.ts";
 import type { CsvSettings } from "./csv-options.ts";
 import type { Row } from "./dialect.ts";
 import { type Header, isBlank } from "./header.ts";
@@ -122,7 +122,7 @@ export class Survey {
     return row.every((cell, index) => cell === "" || (!this.isNull(cell) && isUnit(cell, this.columns[index])));
   }
 
-  #ambiguous(index: number, { cell, row }: { cell: string; row: number }, doubt: string, fix: string): UserError {
+  #ambiguous(index: number, { cell, row }: Place, doubt: string, fix: string): UserError {
     const place = `row ${row} of ${this.#key}, column ${this.header.names[index]}`;
     return new UserError(`The value ${cell} in ${place}, ${doubt}, and no other value settles it.`, fix);
   }
