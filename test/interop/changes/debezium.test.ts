@@ -9,7 +9,7 @@ import { PATIENTLY, Pipeline, toasted, usePostgres } from "./rig.ts";
 import { createOrders, killWhileFollowing, killWhileLoading, startWriter } from "./writer.ts";
 
 // A row with one of these is looked up, which would hide how its other values are read.
-const LOOKED_UP = ["numeric(5, -2)", "numeric(50, 4)", "interval", "bit(3)", "int4range"];
+const LOOKED_UP = ["numeric(5, -2)", "numeric(50, 4)", "timetz", "interval", "bit(3)", "int4range"];
 const KINDS = { kinds: allTypes("kinds", LOOKED_UP), odd: allTypes("odd") };
 
 const postgres = usePostgres({ max_wal_senders: "20" });

@@ -9,7 +9,7 @@ import { KAFKA_VERSION } from "../tools/kafka-server.ts";
 import type { PostgresServer } from "../tools/postgres-server.ts";
 
 const JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
-const LOG_CONFIG = new URL("../tools/log4j2.properties", import.meta.url);
+const LOG_CONFIG = new URL("../tools/log4j2.properties", import.meta.url).href;
 const LEAN_JVM = [
   "-XX:TieredStopAtLevel=1",
   "-XX:+UseSerialGC",
@@ -17,7 +17,7 @@ const LEAN_JVM = [
   `-Dlog4j2.configurationFile=${LOG_CONFIG}`,
 ];
 
-export const debeziumJars = () =>
+const debeziumJars = () =>
   mavenJars("debezium", [
     `org.apache.kafka:connect-runtime:${KAFKA_VERSION}`,
     "org.apache.logging.log4j:log4j-slf4j-impl:2.25.4",

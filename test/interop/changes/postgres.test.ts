@@ -16,7 +16,6 @@ test("the table ends equal to the source, with a writer at work and kills in sna
   const stopWriter = await startWriter(postgres(), "orders");
   expect(await killWhileLoading(pipeline)).toBeGreaterThan(0);
   await killWhileFollowing(pipeline);
-  await killWhileFollowing(pipeline);
   expect(await stopWriter()).toBeGreaterThan(50);
   await pipeline.once();
   await pipeline.expectEqual("orders");

@@ -55,7 +55,7 @@ export class Pipeline {
 
   start(...flags: string[]) {
     const program = korvet(["ingest", this.file, ...flags], { env: { TMPDIR: this.#folder.path } });
-    onTestFinished(async () => void (await program.stop("SIGKILL")));
+    onTestFinished(() => program.stop("SIGKILL"));
     return program;
   }
 

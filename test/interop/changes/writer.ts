@@ -61,7 +61,7 @@ export async function startWriter(postgres: PostgresServer, table: string) {
     await client.end();
     return count;
   };
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(stop);
   return stop;
 }
 

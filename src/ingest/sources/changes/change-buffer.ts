@@ -7,10 +7,10 @@ import { fieldNamed, type StructField, type StructType, struct } from "../../../
 import { type Cell, type Line, NetChanges } from "./net-changes.ts";
 import { Spool } from "./spool.ts";
 
-export interface CellColumn {
+interface CellColumn {
   readonly field: StructField;
   /** SQL for the field's value, from SQL for a cell's text. */
-  fromText(sql: string): string;
+  readonly fromText: (sql: string) => string;
 }
 
 /** Reads from the source the rows that have these keys now. */

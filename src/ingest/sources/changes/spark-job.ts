@@ -21,13 +21,16 @@ export async function sparkJob(
     return value === alias ? value : `${value} AS ${alias}`;
   });
   const cutColumn = table.columns.find(({ name }) => name === partitionColumn);
-  // Spark reads a time without a zone in the JVM's zone, unless as TIMESTAMP_NTZ, on which it cannot partition.
-  const needsUtc = cutColumn?.type.cut === "timestamp";
+  // Spark reads a time without a zone in the JVM's zone, even as TIMESTAMP_NTZ.
+  const asTheyAre = isPostgres ? [cutColumn] : table.columns;
+  const needsUtc = asTheyAre.some(
+    (column) => column && sparkType(column.field.type).includes("TIMESTAMP") && column.type.cut !== "instant",
+  );
   const options = {
     ...given,
     dbtable: `(SELECT ${values.join(", ")} FROM ${dbtable}) korvet_rows`,
     partitionColumn: cutColumn?.field.name,
-    preferTimestampNTZ: String(!needsUtc),
+    preferTimestampNTZ: undefined,
     ...(isPostgres ? { sessionInitStatement: "SET TimeZone = 'UTC'; SET IntervalStyle = postgres" } : { customSchema }),
   };
   const casts = table.columns.map(
@@ -64,6 +67,12 @@ function postgresValue({ sourceType, field, declaredScale }: JdbcColumn, name: s
   const isPlainText = sourceType === "text" || sourceType === "varchar";
   if (field.type === "string" && !isPlainText) return `CASE WHEN num_nulls(${name}) = 0 THEN concat(${name}) END`;
   if (sparkType(field.type) === "ARRAY<STRING>") return `${name}::${sourceType === "bpchar[]" ? "bpchar" : "text"}[]`;
+  if (/^timestamp(\[\])*$/.test(sourceType)) return `${name}::${sourceType.replace("timestamp", "timestamptz")}`;
+  const onFirstDay = (time: string): string => `(DATE '1970-01-01' + ${time})::timestamptz`;
+  if (/^time(tz)?$/.test(sourceType)) return onFirstDay(name);
+  if (/^time(tz)?\[\]$/.test(sourceType)) {
+    return `CASE WHEN ${name} IS NOT NULL THEN ARRAY(SELECT ${onFirstDay("item")} FROM unnest(${name}) item) END`;
+  }
   if (!/^(numeric|money)/.test(sourceType) || !sparkType(field.type).includes("DECIMAL")) return name;
   const scale = decimalOf(field.type)?.scale;
   const type = sparkType(field.type).replaceAll("ARRAY<", "").replaceAll(">", "[]");

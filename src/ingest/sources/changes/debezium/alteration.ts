@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../../../base/user-error.ts";
 import type { Rows } from "../../../../delta/rows.ts";
-import { type DataType, decimalOf } from "../../../../delta/schema.ts";
+import { type DataType, decimalOf, sparkType } from "../../../../delta/schema.ts";
 import type { JdbcColumn } from "../../jdbc/columns.ts";
 import type { JdbcSource } from "../../jdbc/jdbc-source.ts";
 import { type KeyedTable, REFRESH_FIX } from "../capture.ts";
@@ -25,7 +25,7 @@ interface Alteration {
 
 /** Past this, a new load is the faster way. */
 const MAX_REREAD_ROWS = 5_000_000;
-const INTEGER_DIGITS: Readonly<Record<string, number>> = { byte: 3, short: 5, integer: 10, long: 19 };
+const INTEGER_DIGITS: Readonly<Record<string, number>> = { TINYINT: 3, SMALLINT: 5, INT: 10, BIGINT: 19 };
 const UNPADDED_TEXT = /^n?(varchar2?|(tiny|medium|long)?text|clob)$/;
 
 export function knownColumns(columns: readonly JdbcColumn[]): KnownColumn[] {
@@ -83,7 +83,7 @@ function keepsValues(from: KnownColumn, to: KnownColumn): boolean {
 }
 
 function digitsOf(type: DataType): { whole: number; scale: number } | undefined {
-  const { precision = INTEGER_DIGITS[String(type)], scale = 0 } = decimalOf(type) ?? {};
+  const { precision = INTEGER_DIGITS[sparkType(type)], scale = 0 } = decimalOf(type) ?? {};
   return precision === undefined ? undefined : { whole: precision - scale, scale };
 }
 

@@ -39,7 +39,8 @@ export function debeziumCapture(options: Options): OpenCapture {
 
 function refuseGaps(options: Options): void {
   const fix = "Remove it. Korvet records the topics' ends before the load, and goes on from there.";
-  if (String(options.value("startingOffsets")).trim().toLowerCase() === "earliest") {
+  const start = options.value("startingOffsets");
+  if (typeof start === "string" && start.trim().toLowerCase() === "earliest") {
     options.ignore("startingOffsets", "the load has every change from before it");
   } else {
     options.refuse(

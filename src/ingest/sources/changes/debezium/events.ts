@@ -19,15 +19,17 @@ export type EventRow = Readonly<Record<string, unknown>>;
 /** When the database made a change. `place` is its position in the database's log, if it names one. */
 export type Moment = { readonly timeMs: number; readonly place: readonly string[] };
 
+type Place = string | number | bigint | null;
+
 interface EventSource {
   readonly db?: string;
   readonly schema?: string;
   readonly table?: string;
   readonly ts_ms?: number;
-  readonly lsn?: unknown;
-  readonly scn?: unknown;
-  readonly file?: unknown;
-  readonly pos?: unknown;
+  readonly lsn?: Place;
+  readonly scn?: Place;
+  readonly file?: Place;
+  readonly pos?: Place;
 }
 
 export interface ChangeEvent {

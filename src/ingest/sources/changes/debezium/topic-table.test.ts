@@ -16,7 +16,10 @@ const columns = [
 /** A table whose source has no rows left, and the conditions by which they were looked up. */
 function tableAt(position = { offsets: [], columns: knownColumns(columns) }) {
   const asked = [];
-  const readWhere = (_, predicate) => void asked.push(predicate) ?? [];
+  const readWhere = (_, predicate) => {
+    asked.push(predicate);
+    return [];
+  };
   const origin = {
     context: { duck, clock: new ManualClock(), logger: recordingLogger() },
     database: { quoteName: String, literal: (_, text) => text, readWhere },

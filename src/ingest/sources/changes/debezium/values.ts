@@ -131,12 +131,13 @@ function decimalDecoder({ type, sourceType, declaredScale }: ValueType, schema: 
   return (value) => {
     if (typeof value === "object")
       return fromBytes(Reflect.get(value ?? {}, "value"), Reflect.get(value ?? {}, "scale"));
-    if (typeof value !== "string") {
+    if (typeof value === "number" || typeof value === "bigint") {
       // A double holds 15 digits. MySQL's BIGINT UNSIGNED comes as a signed number.
       const isWhole =
         scale === 0 && isInteger(value) && schema?.type !== "double" && (value >= 0 || !sourceType.includes("int"));
       return isWhole || precision <= 15 ? fromDigits(String(value)) : UNSURE;
     }
+    if (typeof value !== "string") return UNSURE;
     if (schema) return schema.type === "bytes" ? fromBytes(value, schema.parameters?.scale) : fromDigits(value);
     // Without a schema, 1234 may be digits or base64.
     const [asDigits, asBytes] = [fromDigits(value), fromBytes(value, declaredScale ?? Number.NaN)] as const;

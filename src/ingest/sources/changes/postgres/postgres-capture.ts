@@ -12,8 +12,8 @@ import { connect, factsOf, type Origin, using } from "./origin.ts";
 import { Publication } from "./publication.ts";
 import { checkServer, connectReplication } from "./server.ts";
 import { Slot } from "./slot.ts";
+import type { SlotPosition } from "./slot-position.ts";
 import { SlotStream } from "./slot-stream.ts";
-import type { SlotPosition } from "./slot-table.ts";
 import type { TableFacts } from "./table-facts.ts";
 
 export function postgresCapture(options: Options): OpenCapture {

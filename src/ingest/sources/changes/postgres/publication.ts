@@ -2,7 +2,7 @@ import type { Client } from "pg";
 import { UserError } from "../../../../base/user-error.ts";
 import { jsonRows, listOf, type TableFacts } from "./table-facts.ts";
 
-type Committed = Readonly<Record<number, string>>;
+export type Committed = Readonly<Record<number, string>>;
 
 interface PublicationFacts {
   readonly isOurs: boolean;

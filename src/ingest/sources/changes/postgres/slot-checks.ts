@@ -5,7 +5,7 @@ import { UserError } from "../../../../base/user-error.ts";
 import { REFRESH_FIX } from "../capture.ts";
 import { type Lsn, parseLsn } from "./lsn.ts";
 import { endOfLog, factsOf, type Origin } from "./origin.ts";
-import type { SlotPosition } from "./slot-table.ts";
+import type { SlotPosition } from "./slot-position.ts";
 import type { TableFacts } from "./table-facts.ts";
 
 type Positions = ReadonlyMap<string, SlotPosition>;

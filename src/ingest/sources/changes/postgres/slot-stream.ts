@@ -1,28 +1,22 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Client } from "pg";
 import { present } from "../../../../base/assert.ts";
 import type { Batch, Feed, Stream } from "../../../source.ts";
 import type { Gauges } from "../capture.ts";
-import { type Lsn, lsnText, marked, maxLsn, minLsn } from "./lsn.ts";
-import { connect, endOfLog, factsOf, type Origin, using } from "./origin.ts";
+import { Ledger } from "./ledger.ts";
+import { type Lsn, lsnText, maxLsn, minLsn } from "./lsn.ts";
+import { connect, type Origin } from "./origin.ts";
 import type { WalMessage } from "./pgoutput.ts";
 import { connectReplication } from "./server.ts";
 import { checkPublished, checkSlot } from "./slot-checks.ts";
-import { type SlotPosition, SlotTable } from "./slot-table.ts";
-import { jsonRows, type NumberedColumn, type TableFacts } from "./table-facts.ts";
+import type { SlotPosition } from "./slot-position.ts";
+import { SlotTable } from "./slot-table.ts";
+import { Survey } from "./survey.ts";
 import { WalReader } from "./wal-reader.ts";
 
 const GATHER_MS = 250;
 const SURVEY_EVERY_MS = 10_000;
 /** How far past full a batch may grow to end with a whole transaction. */
 const MAX_FULLNESS = 1.25;
-
-/** The catalog as it was before `lsn`. It shows an ALTER TABLE that no change has followed yet. */
-interface Survey {
-  readonly lsn: Lsn;
-  readonly xid: number;
-  readonly tables: Map<SlotTable, { readonly facts: TableFacts; readonly known: readonly NumberedColumn[] }>;
-}
 
 /** The changes of a slot, as batches for its tables. */
 export class SlotStream implements Stream {
@@ -38,17 +32,13 @@ export class SlotStream implements Stream {
   /** Every transaction that commits before it has been gathered. Within a transaction, it is that one's commit. */
   #lsn = 0n;
   #xid: number | undefined;
-  #takenLsn = 0n;
-  #confirmedLsn = 0n;
   #endLsn: Lsn | undefined;
   #survey: Survey | undefined;
   #surveyAtMs = 0;
   /** Whether nothing more can be gathered before a `take`. */
   #isBlocked = false;
   #gauges: Gauges = {};
-  /** The LSN that each table has committed, and as the publication last noted it, if it is ours. */
-  #committed: Record<number, string> = {};
-  #noted: Record<number, string> | undefined;
+  #ledger: Ledger | undefined;
 
   static async open(origin: Origin, feeds: readonly Feed[], once: boolean): Promise<SlotStream> {
     const positions = new Map(feeds.map(({ table, position }) => [table, position as SlotPosition]));
@@ -82,25 +72,17 @@ export class SlotStream implements Stream {
     while (this.#xid !== undefined && !this.#isBlocked && this.#fullness < MAX_FULLNESS)
       await this.#readOn(GATHER_MS, true);
     const batches: Batch[] = [];
-    for (const table of this.#tables.values()) {
-      if (!table.hasBatch) continue;
-      const batch = await table.take(this.#lsn);
-      this.#committed = { ...this.#committed, [table.oid]: batch.position.lsn };
-      batches.push(batch);
-    }
-    this.#takenLsn = this.#lsn;
+    for (const table of this.#tables.values()) if (table.hasBatch) batches.push(await table.take(this.#lsn));
+    this.#ledger?.taken(
+      this.#lsn,
+      batches.map(({ position }) => position as SlotPosition),
+    );
     this.#isBlocked = false;
     return batches;
   }
 
   async confirm(): Promise<void> {
-    if (marked(this.#takenLsn) <= this.#confirmedLsn) return;
-    if (this.#noted !== undefined && !isDeepStrictEqual(this.#noted, this.#committed)) {
-      await using(connect(this.#origin), (client) => this.#origin.publication.noteCommitted(client, this.#committed));
-      this.#noted = this.#committed;
-    }
-    this.#confirmedLsn = marked(this.#takenLsn);
-    this.#reader?.confirm(this.#takenLsn);
+    await present(this.#ledger, "a ledger").confirm(present(this.#reader, "a reader"));
   }
 
   gauges(): Gauges {
@@ -130,14 +112,12 @@ export class SlotStream implements Stream {
   async #start(once: boolean): Promise<void> {
     const { tables, slot, publication, context } = this.#origin;
     const client = this.#client;
-    this.#confirmedLsn = await checkSlot(this.#origin, client, this.#positions);
+    const confirmedLsn = await checkSlot(this.#origin, client, this.#positions);
+    this.#ledger = await Ledger.open(this.#origin, client, confirmedLsn, [...this.#positions.values()]);
     for (const table of tables) {
       const position = present(this.#positions.get(table.name), `the position of ${table.name}`);
-      this.#committed[position.oid] = position.lsn;
       this.#tables.set(position.oid, await SlotTable.open(this.#origin, client, table, position));
     }
-    const published = await publication.facts(client);
-    this.#noted = published?.isOurs ? published.committed : undefined;
     await this.#look(once);
     if (once) this.#endLsn = this.#survey?.lsn;
     await publication.keepOnly(client, [...this.#tables.keys()]);
@@ -154,15 +134,7 @@ export class SlotStream implements Stream {
     this.#surveyAtMs = this.#origin.context.clock.nowMs() + SURVEY_EVERY_MS;
     this.#gauges = { walHeldBytes: (await this.#origin.slot.facts(client))?.heldBytes ?? 0 };
     const facts = await checkPublished(this.#origin, client, this.#positions);
-    if (this.#survey) return;
-    const [xid = 0] = await jsonRows<number>(
-      client,
-      "SELECT to_json(txid_snapshot_xmax(txid_current_snapshot()) % 4294967296)",
-    );
-    const tables: Survey["tables"] = new Map();
-    for (const one of this.#tables.values())
-      tables.set(one, { facts: present(facts.get(one.table.name), "facts"), known: one.columns });
-    this.#survey = { lsn: await endOfLog(client, flushes), xid, tables };
+    this.#survey ??= await Survey.take(client, [...this.#tables.values()], facts, flushes);
   }
 
   /** Goes through the messages that have come, or waits for more. */
@@ -176,18 +148,15 @@ export class SlotStream implements Stream {
         if (stopsAtCommit) return;
         if (message.kind === "begin") this.#lsn = maxLsn([this.#lsn, message.commitLsn]);
         if (message.kind === "keepalive") this.#lsn = maxLsn([this.#lsn, message.sentLsn]);
-        if (this.#survey && this.#lsn >= this.#survey.lsn) await this.#settle(this.#survey);
+        if (this.#survey && this.#lsn >= this.#survey.lsn) {
+          this.#isBlocked = !(await this.#survey.settle());
+          if (!this.#isBlocked) this.#survey = undefined;
+        }
         if (this.#isBlocked || this.#hasEnded) return;
       }
       const unready = this.#handle(message);
       if (unready === undefined) continue;
-      const facts = present((await factsOf(this.#client, [unready.table])).get(unready.table.name), "facts");
-      this.#isBlocked = !(await unready.adopt(
-        present(unready.announced, "columns"),
-        facts,
-        present(this.#xid, "an xid"),
-      ));
-      if (!this.#isBlocked) unready.announced = undefined;
+      this.#isBlocked = !(await unready.adoptAnnounced(present(this.#xid, "an xid")));
       return;
     }
   }
@@ -217,14 +186,5 @@ export class SlotStream implements Stream {
         return undefined;
       }
     }
-  }
-
-  async #settle({ tables, xid }: Survey): Promise<void> {
-    for (const [table, { facts, known }] of tables) {
-      // Columns that the log has shown meanwhile may be newer than the survey's.
-      if (table.columns === known && !(await table.adopt(facts.columns, facts, xid))) this.#isBlocked = true;
-      else tables.delete(table);
-    }
-    if (tables.size === 0) this.#survey = undefined;
   }
 }

@@ -3,37 +3,18 @@ import type { Client } from "pg";
 import { present } from "../../../../base/assert.ts";
 import { UserError } from "../../../../base/user-error.ts";
 import { quoteText } from "../../../../delta/duck-text.ts";
-import { decimalOf } from "../../../../delta/schema.ts";
 import type { Batch } from "../../../source.ts";
 import type { JdbcColumn } from "../../jdbc/columns.ts";
-import { type AfterLoad, type KeyedTable, REFRESH_FIX } from "../capture.ts";
+import { type KeyedTable, REFRESH_FIX } from "../capture.ts";
 import { ChangeBuffer } from "../change-buffer.ts";
 import { lookUpIn, sourceKeysOf } from "../look-up.ts";
 import { alterationOf, haveSameColumns, valueInOlderRows } from "./alteration.ts";
+import { checkFields, deltaColumns } from "./delta-columns.ts";
 import { type Lsn, lsnText, parseLsn } from "./lsn.ts";
-import { endOfLog, type Origin, untilVisible } from "./origin.ts";
+import { endOfLog, factsOf, type Origin, untilVisible } from "./origin.ts";
 import type { RelationColumn, RowChange } from "./pgoutput.ts";
+import type { SlotPosition } from "./slot-position.ts";
 import type { NumberedColumn, TableFacts, TypedColumn } from "./table-facts.ts";
-
-export type SlotPosition = AfterLoad & {
-  readonly slot: string;
-  /** Every transaction that commits before it is applied. */
-  readonly lsn: string;
-  /** How many changes to this table are applied of the transaction that commits at `lsn`. */
-  readonly applied?: number;
-  readonly oid: number;
-  readonly membership: number | null;
-  readonly columns: readonly NumberedColumn[];
-  /** As it was when the table last had just these columns. */
-  readonly storage: string;
-  /** The tables that were followed with this one. */
-  readonly peers?: readonly string[];
-  /**
-   * Stored rows may be from as late as this. Before `allLsn`, any value that a change leaves out is looked up. Before
-   * `movesLsn`, only one whose row changes key, as the row that is stored under the old key may be another by then.
-   */
-  readonly overlap?: { readonly allLsn: string; readonly movesLsn: string };
-};
 
 /** One table of a slot's stream. */
 export class SlotTable {
@@ -63,7 +44,14 @@ export class SlotTable {
     const peers = origin.tables.map(({ name }) => name).sort();
     const position = { slot, lsn, applied, oid, membership, columns, storage, peers, overlap };
     const mustCommit = stored.isBlurred === true || !isDeepStrictEqual(stored.peers, peers);
-    return new SlotTable(origin, client, table, position, await typed(origin, client, table, columns), mustCommit);
+    return new SlotTable(
+      origin,
+      client,
+      table,
+      position,
+      await deltaColumns(origin, client, table, columns),
+      mustCommit,
+    );
   }
 
   private constructor(
@@ -146,12 +134,12 @@ export class SlotTable {
 
     if (!isSame) {
       const before = this.#columns;
-      const after = await typed(this.#origin, this.#client, this.table, columns);
+      const after = await deltaColumns(this.#origin, this.#client, this.table, columns);
       const addedColumnValues: Record<string, string> = {};
       for (const column of added) {
-        const { field, fromText } = present(after[columns.indexOf(column)], "an added column");
+        const typed = present(after[columns.indexOf(column)], "an added column");
         const text = await valueInOlderRows(this.#client, facts, column, { storage: this.#position.storage, xid });
-        if (text !== null) addedColumnValues[field.name] = fromText(quoteText(text));
+        if (text !== null) addedColumnValues[typed.field.name] = typed.fromText(quoteText(text));
       }
       checkFields(before, after, facts.sqlName);
       const droppedColumns = before
@@ -166,8 +154,17 @@ export class SlotTable {
     return true;
   }
 
+  /** As `adopt`, for the announced columns. */
+  async adoptAnnounced(xid: number): Promise<boolean> {
+    await untilVisible(this.#client, new Set([xid]), this.#origin.context.clock);
+    const [facts] = (await factsOf(this.#client, [this.table])).values();
+    const isAdopted = await this.adopt(present(this.announced, "columns"), present(facts, "facts"), xid);
+    if (isAdopted) this.announced = undefined;
+    return isAdopted;
+  }
+
   /** `lsn` is how far the stream has come: the commit of the transaction that it is in, if any. */
-  async take(lsn: Lsn): Promise<Batch & { readonly position: SlotPosition }> {
+  async take(lsn: Lsn): Promise<Batch> {
     const { database, context } = this.#origin;
     const looksUp = this.#doubtfulXids.size > 0;
     if (looksUp) await untilVisible(this.#client, this.#doubtfulXids, context.clock);
@@ -199,32 +196,5 @@ export class SlotTable {
     const lacking = this.table.changeKeys.find((key) => !this.#columns.some(({ field }) => field.name === key));
     if (lacking) throw new UserError(`The key column ${lacking} of ${this.table.name} is new or renamed.`, REFRESH_FIX);
     return new ChangeBuffer(this.#origin.context.duck, this.#columns, this.table.changeKeys);
-  }
-}
-
-function typed(
-  { database }: Origin,
-  client: Client,
-  table: KeyedTable,
-  columns: readonly TypedColumn[],
-): Promise<JdbcColumn[]> {
-  const listed = columns.map(({ name, typeOid, typeModifier }) => ({ name, oid: typeOid, typmod: typeModifier }));
-  return database.postgresColumns(client, table.name, listed);
-}
-
-/** An alteration that keeps every value may still not fit the Delta table. */
-function checkFields(before: readonly JdbcColumn[], after: readonly JdbcColumn[], table: string): void {
-  for (const { name, field } of after) {
-    const earlier = before.find(
-      (one) => one.name === name || one.field.name.toLowerCase() === field.name.toLowerCase(),
-    );
-    if (earlier === undefined) continue;
-    const outgrowsDecimal = decimalOf(earlier.field.type) !== undefined && decimalOf(field.type) === undefined;
-    if (earlier.name !== name || earlier.field.name !== field.name || outgrowsDecimal) {
-      throw new UserError(
-        `The column ${name} of ${table} no longer fits the Delta column ${earlier.field.name}.`,
-        REFRESH_FIX,
-      );
-    }
   }
 }
