@@ -7,6 +7,8 @@ import { ConnectionError } from "./errors.ts";
 export interface BrokersOptions extends ConnectionOptions {
   /** Connects to the bootstrap address alone, whatever the broker there advertises. */
   readonly ignoresAdvertised?: boolean;
+  /** The cluster has been used before, so a broker that cannot be reached is down, and not wrongly advertised. */
+  readonly hasWorked?: boolean;
 }
 
 /** The brokers of one cluster: where they are, and a connection to each that is in use. */
@@ -18,10 +20,12 @@ export class Brokers {
   readonly #connections = new Map<string, Promise<Connection>>();
   readonly #everReached = new Set<string>();
   #advertised: readonly Address[] = [];
+  #hasWorked: boolean;
 
   constructor(bootstrap: readonly Address[], options: BrokersOptions) {
     const { signal } = options;
     this.#bootstrap = bootstrap;
+    this.#hasWorked = options.hasWorked ?? false;
     this.#options = { ...options, signal: this.#closing.signal };
     setMaxListeners(0, this.#closing.signal);
     const abort = (): void => this.#closing.abort(signal?.reason);
@@ -64,11 +68,13 @@ export class Brokers {
   async at(address: Address): Promise<Connection> {
     if (this.#options.ignoresAdvertised) return this.any();
     try {
-      return await this.#connect(address);
+      const connection = await this.#connect(address);
+      this.#hasWorked = true;
+      return connection;
     } catch (cause) {
       const name = formatAddress(address);
       // A lone broker has just answered at another address, so it is not down: waiting would not help.
-      const isMisadvertised = this.#advertised.length === 1 && !this.#everReached.has(name);
+      const isMisadvertised = !this.#hasWorked && this.#advertised.length === 1 && !this.#everReached.has(name);
       if (!(cause instanceof ConnectionError) || !isMisadvertised) throw cause;
       throw new UserError(
         `The server answers, but tells its clients to connect to ${name}. ${cause.message}`,

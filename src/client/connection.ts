@@ -103,6 +103,11 @@ export class Connection {
     return this.isOpen && performance.now() < Math.min(this.#usableUntilMs, this.#usedAtMs + MAX_IDLE_MS);
   }
 
+  /** Whether the broker has this version of `api`, or a later one. */
+  serves(api: Api, version: number): boolean {
+    return this.#served.some(({ apiKey, maxVersion }) => apiKey === api.key && maxVersion >= version);
+  }
+
   /** The newest version of `api` that both sides have. */
   versionOf(api: Api): number {
     const served = this.#served.find(({ apiKey }) => apiKey === api.key);

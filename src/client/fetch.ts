@@ -13,6 +13,8 @@ import { LAST_VERSION_BY_NAME, versionFor } from "./topic-ids.ts";
 export interface FetchFrom extends TopicPartition {
   readonly topicId: string | undefined;
   readonly offset: number;
+  /** With one, a leader of any other epoch refuses. */
+  readonly leaderEpoch?: number;
 }
 
 export interface Fetched<From> {
@@ -43,7 +45,12 @@ export async function fetchCommitted<From extends FetchFrom>(
   const topics = [...sharesOf(share, ({ topic }) => topic)].map(([topic, items]) => ({
     topic,
     topicId: items[0]?.topicId,
-    partitions: items.map(({ partition, offset }) => ({ partition, fetchOffset: offset, partitionMaxBytes })),
+    partitions: items.map(({ partition, offset, leaderEpoch }) => ({
+      partition,
+      currentLeaderEpoch: leaderEpoch,
+      fetchOffset: offset,
+      partitionMaxBytes,
+    })),
   }));
   const request = { maxWaitMs, minBytes: 1, maxBytes, isolationLevel: Isolation.committed, topics };
   const { responses } = accepted(await leader.send(Fetch, request, version), "fetch records");

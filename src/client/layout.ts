@@ -4,6 +4,7 @@ import { ZERO_UUID } from "../protocol/schema.ts";
 import type { Address } from "./address.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Connection } from "./connection.ts";
+import { keepsEpochs } from "./epochs.ts";
 import { accepted, KafkaError } from "./errors.ts";
 
 export interface TopicPartition {
@@ -15,6 +16,8 @@ interface TopicLayout {
   /** Brokers before Kafka 2.8, and Event Hubs, have none. */
   readonly id: string | undefined;
   readonly leaders: ReadonlyMap<number, Address | undefined>;
+  /** Of the leaders that have one, where it can be relied on. */
+  readonly epochs: ReadonlyMap<number, number>;
 }
 
 /** Some topics and their leaders, as they were at one moment. Each call is one attempt, for use within `retrying`. */
@@ -27,6 +30,7 @@ export class Layout {
     const asked = typeof wanted === "function" ? null : wanted.map((name) => ({ name }));
     const reply = await cluster.metadata({ topics: asked, allowAutoTopicCreation: false });
     const brokers = new Map(reply.brokers.map((broker) => [broker.nodeId, broker]));
+    const hasEpochs = keepsEpochs(await cluster.brokers.any());
     const topics = new Map<string, TopicLayout>();
     for (const topic of reply.topics) {
       const name = topic.name ?? "";
@@ -36,7 +40,9 @@ export class Layout {
       const leaders = new Map(
         partitions.map(({ partitionIndex, leaderId }) => [partitionIndex, brokers.get(leaderId)]),
       );
-      topics.set(name, { id: topicId === ZERO_UUID ? undefined : topicId, leaders });
+      const stamped = partitions.filter(({ leaderEpoch }) => hasEpochs && leaderEpoch >= 0);
+      const epochs = new Map(stamped.map(({ partitionIndex, leaderEpoch }) => [partitionIndex, leaderEpoch]));
+      topics.set(name, { id: topicId === ZERO_UUID ? undefined : topicId, leaders, epochs });
     }
     return new Layout(cluster, topics);
   }
@@ -44,6 +50,10 @@ export class Layout {
   private constructor(cluster: Cluster, topics: ReadonlyMap<string, TopicLayout>) {
     this.#cluster = cluster;
     this.topics = topics;
+  }
+
+  leaderEpochOf({ topic, partition }: TopicPartition): number | undefined {
+    return this.topics.get(topic)?.epochs.get(partition);
   }
 
   /** Asks each leader about its share of `items`, which keep their order. */

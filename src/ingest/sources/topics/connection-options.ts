@@ -71,7 +71,7 @@ export function connectionOf(options: Options, { mayBeLocal = false } = {}): Kaf
     async open({ clock, signal, localBroker = "" }) {
       const bootstrap = listed ?? [present(parseAddress(localBroker), "the address of the local server")];
       const settings = { clientId, requestTimeoutMs, login, clock, signal, retryForMs: RETRY_FOR_MS };
-      const cluster = new Cluster(bootstrap, { ...settings, tls: await loadTls?.() });
+      const cluster = new Cluster(bootstrap, { ...settings, hasWorked: wasReached, tls: await loadTls?.() });
       try {
         await cluster.metadata({ topics: [] });
       } catch (error) {

@@ -1,5 +1,6 @@
 import type { Logger } from "../../../base/logger.ts";
 import { UserError } from "../../../base/user-error.ts";
+import type { EpochEnd } from "../../../client/epochs.ts";
 import type { TopicPartition } from "../../../client/layout.ts";
 import type { TopicsPosition } from "./position.ts";
 import { positionOf, type SubscribedPartition } from "./subscribed-topics.ts";
@@ -8,6 +9,10 @@ export interface Cursor extends TopicPartition {
   topicId: string | undefined;
   /** The next to read. */
   offset: number;
+  /** The leader epoch of the last batch read. */
+  epoch: number | undefined;
+  /** The leader epoch under which `offset` was last checked. Fetches name it, so no other leader serves them. */
+  leaderEpoch: number | undefined;
   /** Where the committed records were last seen to end. */
   stableOffset: number;
   /** Where this run ends. */
@@ -16,6 +21,15 @@ export interface Cursor extends TopicPartition {
   stopOffset: number;
   /** The place of a partition that is gone is kept, as a broker may only have lost sight of it. */
   isGone: boolean;
+}
+
+/** A partition as its leader has it. */
+interface LogNow {
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly leaderEpoch: number | undefined;
+  /** Of the cursor's epoch. */
+  readonly epochEnd: EpochEnd | undefined;
 }
 
 export interface LossRules {
@@ -37,9 +51,9 @@ export class Cursors {
 
   constructor(position: TopicsPosition, rules: LossRules) {
     this.#rules = rules;
-    for (const { topic, id, offsets } of position) {
+    for (const { topic, id, offsets, epochs } of position) {
       for (const [partition, offset] of Object.entries(offsets)) {
-        this.#add({ topic, topicId: id, partition: Number(partition) }, offset);
+        this.#add({ topic, topicId: id, partition: Number(partition) }, offset, epochs?.[partition]);
       }
     }
   }
@@ -81,26 +95,59 @@ export class Cursors {
     for (const partition of partitions) if (!this.#all.has(nameOf(partition))) this.#add(partition, 0);
   }
 
-  /** Holds a cursor to the offsets that its partition has. */
-  confine(cursor: Cursor, startOffset: number, endOffset: number): void {
+  /**
+   * Holds a cursor to what its partition has, so that no record which is there now is skipped. `isNewStart` says that
+   * the offset was chosen, and not reached by reading.
+   */
+  confine(cursor: Cursor, log: LogNow, isNewStart: boolean): void {
+    const { startOffset, endOffset, leaderEpoch } = log;
+    if (isNewStart && cursor.offset > endOffset) {
+      this.#lose(`Offset ${cursor.offset} is past the end of ${nameOf(cursor)}, ${endOffset}.`);
+      cursor.offset = endOffset;
+    }
+    this.#rewind(cursor, log);
     const { offset } = cursor;
     if (offset < startOffset) {
       this.#lose(`Offsets ${offset} to ${startOffset - 1} of ${nameOf(cursor)} were removed before they were read.`);
       cursor.offset = startOffset;
-    } else if (offset > endOffset) {
-      this.#lose(`Offset ${offset} is past the end of ${nameOf(cursor)}, ${endOffset}: it was cut short or made anew.`);
-      cursor.offset = endOffset;
     }
+    // Where nothing was read just before the offset, the leader's own epoch vouches for it.
+    if (cursor.offset === startOffset || cursor.epoch === undefined) cursor.epoch = leaderEpoch;
+    cursor.leaderEpoch = leaderEpoch;
   }
 
-  #add(partition: SubscribedPartition, offset: number): void {
+  /** Goes back to where the log parts from what was read, or to its start if there is no telling where that is. */
+  #rewind(cursor: Cursor, { startOffset, endOffset, leaderEpoch, epochEnd }: LogNow): void {
+    const { offset, epoch } = cursor;
+    if (epochEnd !== undefined && epochEnd.endOffset >= offset) return;
+    if (epochEnd !== undefined && epoch !== leaderEpoch) {
+      this.#lose(
+        `Offsets ${epochEnd.endOffset} to ${offset - 1} of ${nameOf(cursor)} were lost by the broker after they were ` +
+          "passed, and other records may have taken their place.",
+        `Reading goes on from offset ${Math.max(epochEnd.endOffset, startOffset)}.`,
+      );
+      cursor.offset = epochEnd.endOffset;
+      cursor.epoch = epochEnd.epoch;
+      return;
+    }
+    const hasOlderLeader = epoch !== undefined && leaderEpoch !== undefined && leaderEpoch < epoch;
+    if (offset <= startOffset || (offset <= endOffset && !hasOlderLeader)) return;
+    this.#lose(
+      `The ${nameOf(cursor)} was read up to offset ${offset}, and has since been cut short, restored or made anew: ` +
+        (hasOlderLeader ? `its leader epoch fell from ${epoch} to ${leaderEpoch}.` : `it ends at ${endOffset}.`),
+      `It is read again from offset ${startOffset}, so records may land twice.`,
+    );
+    cursor.offset = startOffset;
+  }
+
+  #add(partition: SubscribedPartition, offset: number, epoch?: number): void {
     const limits = { stableOffset: offset, endOffset: Infinity, stopOffset: 0 };
-    this.#all.set(nameOf(partition), { ...partition, offset, ...limits, isGone: false });
+    this.#all.set(nameOf(partition), { ...partition, offset, epoch, leaderEpoch: undefined, ...limits, isGone: false });
   }
 
-  #lose(problem: string): void {
+  #lose(problem: string, outcome?: string): void {
     const { failOnDataLoss, lossFix = LOSS_FIX, logger } = this.#rules;
     if (failOnDataLoss) throw new UserError(problem, lossFix);
-    logger.warn({}, problem);
+    logger.warn({}, outcome === undefined ? problem : `${problem} ${outcome}`);
   }
 }

@@ -1,5 +1,7 @@
 import { present } from "../../../base/assert.ts";
+import { allOver } from "../../../base/in-batches.ts";
 import type { Cluster } from "../../../client/cluster.ts";
+import { askEpochEnds, type EpochEnd } from "../../../client/epochs.ts";
 import { Layout, sharesOf, type TopicPartition } from "../../../client/layout.ts";
 import { askOffsets, EARLIEST, Isolation, LATEST } from "../../../client/offsets.ts";
 import { Topic } from "../../../client/topic.ts";
@@ -14,6 +16,7 @@ export interface SubscribedPartition extends TopicPartition {
 
 export interface Place extends SubscribedPartition {
   readonly offset: number;
+  readonly epoch?: number;
 }
 
 export interface Retention {
@@ -106,12 +109,34 @@ export async function offsetsAt<Item extends TopicPartition>(
   return (item) => present(found.get(item), "the offset of a partition that was asked about");
 }
 
+/** One attempt to learn where each place's epoch ends, if it has one and its leader can tell. */
+export async function epochEndsAt(layout: Layout, places: readonly Place[]): Promise<Map<Place, EpochEnd>> {
+  const questions = places.flatMap((place) => {
+    const { topic, partition, epoch } = place;
+    const leaderEpoch = layout.leaderEpochOf(place);
+    return epoch === undefined || leaderEpoch === undefined ? [] : [{ place, topic, partition, epoch, leaderEpoch }];
+  });
+  const answers = await layout.askLeaders(questions, async (leader, share) => {
+    const byTopic = [...sharesOf(share, ({ topic }) => topic)];
+    return (await allOver(byTopic.map(([topic, some]) => askEpochEnds(leader, topic, some)))).flat();
+  });
+  return new Map(answers.map(([{ place }, end]) => [place, end]));
+}
+
 export function positionOf(places: Iterable<Place>): TopicsPosition {
   return [...sharesOf(places, ({ topic }) => topic)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([topic, share]) => {
       const id = share[0]?.topicId;
       const offsets = Object.fromEntries(share.map(({ partition, offset }) => [partition, offset]));
-      return id === undefined ? { topic, offsets } : { topic, id, offsets };
+      const epochs = share.flatMap(({ partition, epoch }) =>
+        epoch === undefined ? [] : [[partition, epoch] as const],
+      );
+      return {
+        topic,
+        ...(id !== undefined && { id }),
+        offsets,
+        ...(epochs.length > 0 && { epochs: Object.fromEntries(epochs) }),
+      };
     });
 }

@@ -29,6 +29,7 @@ async function setUp() {
     const position = from ?? (await topics.locate(startOf(optionsOf(given))));
     return TopicReader.open(topics, position, {
       once: true,
+      isNewStart: from === undefined,
       failOnDataLoss: true,
       logger: rig.context.logger,
       ...rest,
@@ -58,7 +59,9 @@ test("once ends at the ends seen at the start, and the next reader goes on from 
   await rig.write("t", 1, ["b1"]);
   expect(reader.recordsBehind).toBe(4);
   expect(await valuesOf(reader)).toEqual(["a0", "a1", "a2", "b0"]);
-  expect(reader.position).toEqual([{ topic: "t", id: (await rig.topic("t")).id, offsets: { 0: 3, 1: 1 } }]);
+  expect(reader.position).toEqual([
+    { topic: "t", id: (await rig.topic("t")).id, offsets: { 0: 3, 1: 1 }, epochs: { 0: 0, 1: 0 } },
+  ]);
   expect(await valuesOf(await rig.open(undefined, { from: reader.position }))).toEqual(["b1"]);
 });
 

@@ -10,11 +10,13 @@ import { withFix } from "./connection-options.ts";
 import { type Cursor, Cursors, type LossRules } from "./cursors.ts";
 import { fairShares } from "./fair-shares.ts";
 import type { TopicsPosition } from "./position.ts";
-import { offsetsAt, type Place, type SubscribedTopics } from "./subscribed-topics.ts";
+import { epochEndsAt, offsetsAt, type Place, type SubscribedTopics } from "./subscribed-topics.ts";
 
 export interface ReadOptions extends LossRules {
   /** Whether to end at the ends seen at the start. */
   readonly once: boolean;
+  /** Whether the position comes from `locate`, and not from an earlier reader. */
+  readonly isNewStart?: boolean;
   /** How many offsets may be read between calls of `renewLimit`, over all partitions. */
   readonly maxOffsets?: number;
 }
@@ -102,8 +104,8 @@ export class TopicReader {
     this.#ahead = undefined;
     try {
       if (ahead !== undefined) return await ahead;
-      if (isRetry) await this.#survey();
-      else if (this.#isTimeToLook()) await this.#look();
+      if (!isRetry && this.#isTimeToLook()) await this.#look();
+      if (isRetry || this.#hasUncheckedLeader()) await this.#survey();
       await this.#allot();
       return await this.#fetch(this.#due().map((cursor) => ({ ...cursor, cursor })));
     } catch (error) {
@@ -155,6 +157,7 @@ export class TopicReader {
         ? batch.records
         : batch.records.filter((one) => offset <= one.offset && one.offset < stopOffset);
       cursor.offset = Math.max(offset, Math.min(header.endOffset, stopOffset));
+      if (cursor.offset > offset) cursor.epoch = header.leaderEpoch < 0 ? undefined : header.leaderEpoch;
       if (records.length > 0) yield { topic, partition, isLogAppendTime: header.isLogAppendTime, records };
     }
   }
@@ -186,6 +189,10 @@ export class TopicReader {
     return this.#topics.cluster.clock.nowMs() - this.#lookedAtMs >= LOOK_EVERY_MS;
   }
 
+  #hasUncheckedLeader(): boolean {
+    return this.#cursors.live.some((cursor) => cursor.leaderEpoch !== this.#layout.leaderEpochOf(cursor));
+  }
+
   async #look(isFirst = false): Promise<void> {
     const { layout, partitions } = await this.#topics.look();
     this.#seen = layout;
@@ -196,15 +203,23 @@ export class TopicReader {
     for (const cursor of this.#cursors.live) if (cursor.endOffset === Infinity) cursor.endOffset = 0;
   }
 
-  /** Looks at the partitions, and at whether each still has the offset that is to be read. */
+  /** Looks at the partitions, and at whether each still has the offset that is to be read, and what came before it. */
   async #survey(isFirst = false): Promise<void> {
     await this.#look(isFirst);
     const cursors = this.#cursors.live;
     const startOf = await offsetsAt(this.#layout, cursors, () => EARLIEST);
     const endOf = await offsetsAt(this.#layout, cursors, () => LATEST);
     await this.#learnEnds(cursors);
+    // Last, since it fails if a leader has changed meanwhile.
+    const epochEnds = await epochEndsAt(this.#layout, cursors);
     for (const cursor of cursors) {
-      this.#cursors.confine(cursor, startOf(cursor), endOf(cursor));
+      const log = {
+        startOffset: startOf(cursor),
+        endOffset: endOf(cursor),
+        leaderEpoch: this.#layout.leaderEpochOf(cursor),
+        epochEnd: epochEnds.get(cursor),
+      };
+      this.#cursors.confine(cursor, log, isFirst && this.#options.isNewStart === true);
       if (this.#options.once)
         cursor.endOffset = Math.min(cursor.endOffset, isFirst ? cursor.stableOffset : endOf(cursor));
       cursor.stopOffset = Math.min(cursor.stopOffset, cursor.endOffset, endOf(cursor));

@@ -74,9 +74,10 @@ function sourceOn(topics: SubscribedTopics, settings: Settings, { duck, logger }
       // A local topic that was made anew is a new source for its table, and no loss.
       const stored = topicId === undefined || position?.some(({ id }) => id === topicId) ? position : undefined;
       const from = stored ?? (await withFix(topics.locate(start)));
-      const reader = await TopicReader.open(topics, from, { once, maxOffsets, failOnDataLoss, logger });
+      const isNewStart = stored === undefined;
+      const reader = await TopicReader.open(topics, from, { once, isNewStart, maxOffsets, failOnDataLoss, logger });
       const rows = kafkaRows(format, { duck, target: feed.target, namesTopic: onlyTopic === undefined });
-      return new TopicStream(feed, reader, rows, stored === undefined && start !== FROM_EARLIEST);
+      return new TopicStream(feed, reader, rows, isNewStart && start !== FROM_EARLIEST);
     },
     close: () => topics.cluster.close(),
   };
