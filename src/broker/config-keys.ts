@@ -64,7 +64,7 @@ export const KAFKA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries
 }));
 
 // biome-ignore format: one line for each config
-export const DELTA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
+const DELTA_KEYS: ReadonlyMap<string, ConfigKey> = new Map(Object.entries<ConfigKey>({
   "delta.enable.change.data.feed": { type: "boolean", default: "false" },
   "delta.enable.deletion.vectors": { type: "boolean", default: "false" },
   "delta.flush.ms": { type: "int", default: "10000", min: 1 },

@@ -1,8 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { readdirSync } from "node:fs";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { Latch } from "../../src/base/latch.ts";
 import { KIB, MIB } from "../../src/base/units.ts";
 import { READ_WAIT_MS } from "../../src/log/tiering/cold-tier.ts";
 import { LATE_WRITE_MS } from "../../src/log/tiering/topic-folders.ts";
+import { objectOpener } from "../../src/objects/open.ts";
 import { DeleteTopics } from "../../src/protocol/messages/delete-topics.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { OffsetForLeaderEpoch } from "../../src/protocol/messages/offset-for-leader-epoch.ts";
@@ -13,6 +15,7 @@ import { FaultyObjects } from "../support/faulty-objects.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { memoryObjects } from "../support/memory-objects.ts";
 import { checked, recordsIn } from "../support/partitions.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { SimulatedDisk } from "../support/simulated-disk.ts";
 import { BY_NAME, batchOf, until, valuesIn } from "../support/wire.ts";
 
@@ -300,6 +303,24 @@ test("after a change of location, old segments are read where they were or have 
   await rig.client.deleteBefore("t", 3);
   await rig.settle();
   expect([a.size, b.size]).toEqual([2, 1]);
+});
+
+test("a folder serves as the tier, and nothing of a deleted topic stays in it", async () => {
+  const { path, remove } = scratchFolder();
+  onTestFinished(remove);
+  const { client, broker, clock } = await embeddedBroker({ coldTier: { location: path, open: objectOpener({}) } });
+  await client.create("t", 1, TIERED);
+  await client.produce("t", batchOf(["a"]));
+  await broker.topics.byName("t").partition(0).log.applyRetention();
+  await broker.offloader.settled();
+  expect((await client.offsetAt("t", EARLIEST_LOCAL)).offset).toBe(1);
+  expect(valuesIn((await client.fetch("t", 0)).records)).toEqual(["a"]);
+  await client.send(DeleteTopics, { topicNames: ["t"] }, 5);
+  await clock.advance(LATE_WRITE_MS);
+  await broker.offloader.settled();
+  await clock.advance(1000);
+  await broker.offloader.settled();
+  expect(readdirSync(path)).toEqual([]);
 });
 
 describe("configs", () => {

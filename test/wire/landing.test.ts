@@ -16,9 +16,9 @@ async function landingBroker() {
     landed: 0,
     changeCount: 0,
     hurryCount: 0,
-    hurry: () => void feeds.hurryCount++,
+    hurry: () => feeds.hurryCount++,
     objection: async (_name, { table }) => (table.endsWith("taken") ? "A pipeline feeds it." : undefined),
-    topicsChanged: () => void feeds.changeCount++,
+    topicsChanged: () => feeds.changeCount++,
     landedOffset: () => feeds.landed,
   };
   const rig = await embeddedBroker({ tableFeeds: feeds });
@@ -29,7 +29,7 @@ async function landingBroker() {
     topic,
     offsets: async () => [...(await contentsOf(topic().partition(0))).values.keys()],
     /** Closes the open segment, then applies retention and compaction. */
-    async upkeep() {
+    upkeep: async () => {
       await rig.clock.advance(1000);
       await topic().partition(0).log.applyRetention();
       await topic()
@@ -200,7 +200,7 @@ describe("what the table lacks", () => {
       message: expect.stringMatching(/clicks lacks records/),
     });
 
-    feeds.hurry = () => void (feeds.landed = 2);
+    feeds.hurry = () => (feeds.landed = 2);
     const deleted = broker.admin.delete(topic());
     await clock.advance(250);
     expect([await deleted, topic()]).toEqual([{ kind: "done" }, undefined]);
