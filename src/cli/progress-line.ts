@@ -19,11 +19,10 @@ export function gaugesInWords(gauges: RunStatus["gauges"]): string[] {
 
 /** How a run is going, in one line. */
 export function progressLine({ phase, written, load, gauges }: RunStatus, elapsedMs: number): string {
-  const rowsPerSecond = (written.rows * 1000) / Math.max(elapsedMs, 1);
+  const rowsPerSecond = ((load ? load.rows - load.resumedRows : written.rows) * 1000) / Math.max(elapsedMs, 1);
   const rate = `${grouped(rowsPerSecond)} rows/s`;
   if (phase !== "loading" || load?.estimatedRows === undefined) {
-    const rows = phase === "loading" ? (load?.rows ?? written.rows) : written.rows;
-    return [phase, `${grouped(rows)} rows`, rate, ...gaugesInWords(gauges)].join("  ");
+    return [phase, `${grouped(load?.rows ?? written.rows)} rows`, rate, ...gaugesInWords(gauges)].join("  ");
   }
   // The estimate comes from the database's statistics, and may be low.
   const done = Math.min(load.rows / load.estimatedRows, 0.99);

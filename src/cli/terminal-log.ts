@@ -1,4 +1,4 @@
-import type { Logger } from "../base/logger.ts";
+import { type Logger, textLogger } from "../base/logger.ts";
 import { printable } from "./printable.ts";
 
 const CLEAR_LINE = "\r\u001b[2K";
@@ -9,13 +9,12 @@ export function tell(text: string): void {
   process.stderr.write(`${process.stderr.isTTY ? CLEAR_LINE : ""}${lines}\n`);
 }
 
-/** A log for a person at a terminal: the messages, without their fields. */
-export const terminalLog: Logger = {
-  debug: () => {},
-  info: (_, message) => tell(message),
-  warn: (_, message) => tell(`Warning: ${message}`),
-  error: (_, message) => tell(`Error: ${message}`),
-};
+const PREFIXES = { info: "", warn: "Warning: ", error: "Error: " };
+
+/** A log for a person at a terminal. */
+export const terminalLog: Logger = textLogger((level, text) => {
+  if (level !== "debug") tell(PREFIXES[level] + text);
+});
 
 /** Keeps one line up to date on a terminal, and elsewhere prints it now and then. Returns the way to stop. */
 export function showProgress(line: () => string): () => void {

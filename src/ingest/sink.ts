@@ -12,6 +12,8 @@ export interface SinkContext extends Workshop {
   readonly locateTable: (name: string, create: boolean) => Promise<string | undefined>;
   /** `host:port` of the local server, for a Kafka sink that names no other. */
   readonly localBroker: string;
+  /** A stored state that cannot be read then counts as none. */
+  readonly fullRefresh?: boolean;
   readonly signal: AbortSignal;
 }
 

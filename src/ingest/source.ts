@@ -71,6 +71,8 @@ export interface Target {
   readonly location: string | undefined;
   /** `undefined` while there is no table, or when it is about to be replaced. */
   schema(): StructType | undefined;
+  /** Those that it has, or is to have. */
+  partitionColumns(): readonly string[];
   /** All its rows, or only these columns of them. It may download the table, so it is for rare decisions. */
   rows(columns?: readonly string[]): Promise<Rows | undefined>;
   /** Looks afresh for a commit that another engine made under this `txnAppId`. */
@@ -109,6 +111,8 @@ export interface Feed {
   /** From the last commit; `undefined` before the first. */
   readonly position: Json | undefined;
   readonly target: Target;
+  /** Set by `--full-refresh`. A source that would start at `latest` then starts at its earliest record. */
+  readonly isRefresh?: boolean;
 }
 
 /** The engine runs one of `gather` and `take` at a time. It goes on gathering while it commits what it last took. */

@@ -53,6 +53,7 @@ test("a topic that is deleted and made again loses no record to its table, which
   const { server, pathOf, reportLike, drop } = await tableServer();
   const client = await wireTo(server.port);
   await client.create("clicks", 1, { ...LANDING, "delta.flush.ms": 3_600_000 });
+  await eventually(() => queryTable(pathOf("clicks")));
   await client.produce("clicks", numbered(1, 2, 3));
   const { responses } = await client.send(DeleteTopics, { topics: [{ name: "clicks" }], timeoutMs: 20_000 });
   expect(responses[0].errorCode).toBe(0);
@@ -60,6 +61,7 @@ test("a topic that is deleted and made again loses no record to its table, which
   await client.produce("clicks", numbered(4));
   await reportLike("clicks", { rows: 1 });
   expect(await idsIn(pathOf("clicks"))).toEqual([1, 2, 3, 4]);
+  expect(Object.keys((await queryTable(pathOf("clicks")))[0]).slice(0, 2)).toEqual(["id", "_key"]);
 
   expect(await drop("clicks")).toMatchObject({ status: 400, fix: expect.stringContaining("--unset delta.table") });
   await client.configure("clicks", { "delta.table": null });

@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: pipeline files have variables of this form
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { korvet } from "../support/korvet-server.ts";
@@ -38,6 +38,15 @@ test("korvet ingest plans without writing, loads once, and follows until it is i
     rows: 1,
     tables: [{ rows: 3, rescued: 1 }],
   });
+});
+
+test("a full refresh of a pipeline that starts at latest reads all that the topic has", async () => {
+  const { file, lake, produce, run } = await rig((folder) => `path: ${folder}/lake`);
+  writeFileSync(file, readFileSync(file, "utf8").replace("sink:", "  startingOffsets: latest\nsink:"));
+  await produce('{"id":1}');
+  expect(await run(["ingest", file, "--once"])).toContain("Wrote 0 rows");
+  await run(["ingest", file, "--once", "--full-refresh"]);
+  expect(await countRows(lake)).toBe(1);
 });
 
 test("the server runs a pipeline file, across its restarts, until it is paused or removed", async () => {

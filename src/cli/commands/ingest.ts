@@ -85,7 +85,8 @@ function onInterrupt(stop: () => void): () => void {
 
 function summary({ phase, written, load, tables }: RunStatus, elapsedMs: number): string {
   const where = tables.length === 1 ? tables[0]?.destination : `${tables.length} tables`;
-  if (phase === "stopped" && load) return `Stopped before the load of ${where} was committed. Run it again to go on.`;
+  if (phase === "stopped" && load)
+    return `Stopped before the load of ${where} was committed. Nothing in it has changed.`;
   const rate = `${grouped((written.rows * 1000) / elapsedMs)} rows/s`;
   const lines = [
     `Wrote ${grouped(written.rows)} ${written.rows === 1 ? "row" : "rows"} to ${where} in ${duration(elapsedMs)} (${rate}).`,

@@ -57,3 +57,13 @@ export async function sweepBookmarks(objects: ObjectStore, name: string, txnVers
   }
   await objects.delete(old);
 }
+
+/** The names, other than this one, whose bookmarks the table has. */
+export async function othersWithBookmarks(objects: ObjectStore, snapshot: Snapshot, own: string): Promise<string[]> {
+  const names: string[] = [];
+  for (const [appId, txnVersion] of snapshot.transactions) {
+    const name = /^korvet-([a-z0-9_-]+)$/.exec(appId)?.[1];
+    if (name && name !== own && (await objects.get(stateKey(name, txnVersion)))) names.push(name);
+  }
+  return names;
+}

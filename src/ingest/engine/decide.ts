@@ -50,7 +50,9 @@ export function firstStep(lane: Lane, source: Source, rules: Rules, run: RunInte
   if (progress?.runId === run.runId && !source.follow) return { kind: "nothing" };
 
   const mayAdd = rules.mode === "append" || (rules.merges && !source.follow);
-  if (!replaces && !mayAdd && outlet.hasRows) throw source.follow ? rowsInTheWay(lane) : secondLoad(lane);
+  // A topic cannot show its rows, but its totals tell of them.
+  const hasRows = outlet.hasRows || Boolean(progress?.rows);
+  if (!replaces && !mayAdd && hasRows) throw source.follow ? rowsInTheWay(lane) : secondLoad(lane);
   return { kind: "load", replaces, resumes: undefined };
 }
 

@@ -40,7 +40,7 @@ export async function loadTables(loading: Loading, orders: readonly LoadOrder[],
   for (const { lane, load, intake, replaces, rows } of jobs) {
     const totals = { ...NO_TOTALS, rows };
     await intake.commit(lane[replaces ? "replaced" : "advanced"](load.position, totals, parts.runId));
-    parts.tally.committed();
+    parts.tally.committed(totals);
   }
 }
 
@@ -66,7 +66,9 @@ async function beginJob({ loads }: Loading, order: LoadOrder, { runId, logger }:
 async function readChunks(jobs: readonly Job[], concurrency: number, { tally, abort }: LoadParts): Promise<void> {
   const estimates = jobs.map(({ load }) => load.estimatedRows ?? Number.NaN);
   const estimatedRows = sum(estimates) || undefined;
-  const report = (): void => tally.loading({ rows: sum(jobs.map(({ rows }) => rows)), estimatedRows });
+  const storedRows = (): number => sum(jobs.map(({ rows }) => rows));
+  const resumedRows = storedRows();
+  const report = (): void => tally.loading({ rows: storedRows(), resumedRows, estimatedRows });
   const fail = (error: unknown): void => abort.abort(error);
   const waiting = jobs.flatMap((job) =>
     Array.from({ length: job.load.chunkCount }, (_, chunk) => ({ job, chunk })).filter(
@@ -87,7 +89,6 @@ async function readChunks(jobs: readonly Job[], concurrency: number, { tally, ab
           writing = thenWrite(async () => {
             await job.intake.add(chunk, part);
             job.rows += part.count;
-            tally.wrote({ ...NO_TOTALS, rows: part.count });
             report();
           }).then(() => part.release().catch(fail));
           await earlier;

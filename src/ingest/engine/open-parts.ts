@@ -22,13 +22,13 @@ function openSource(pipeline: Pipeline, surroundings: Surroundings, signal: Abor
 export async function withOpened<T>(
   pipeline: Pipeline,
   surroundings: Surroundings,
-  signal: AbortSignal,
+  { signal, fullRefresh }: Pick<SinkContext, "signal" | "fullRefresh">,
   use: (opened: Opened) => Promise<T>,
 ): Promise<T> {
   const { name: pipelineName, hasManyTables } = pipeline;
   const source = await openSource(pipeline, surroundings, signal);
   try {
-    const sink = await pipeline.sink({ ...surroundings, pipelineName, hasManyTables, signal });
+    const sink = await pipeline.sink({ ...surroundings, pipelineName, hasManyTables, fullRefresh, signal });
     try {
       const lanes = await inBatches(source.tables, 8, async (table) => Lane.open(table, await sink.outlet(table)));
       return await use({ source, lanes });

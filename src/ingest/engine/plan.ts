@@ -11,18 +11,27 @@ export function planPipeline(
   surroundings: Surroundings,
   fullRefresh: boolean,
 ): Promise<SourcePlan> {
-  return withOpened(pipeline, surroundings, new AbortController().signal, async ({ source, lanes }) => {
-    const runId = runIdFor(lanes, source, pipeline, { runId: randomUUID(), fullRefresh });
-    const steps = lanes.map((lane) => {
-      const first = inWords(firstStep(lane, source, pipeline, { runId, fullRefresh }), lane, pipeline);
-      const then = lane.progress?.position === undefined || first ? "follow" : "follow from the stored position";
-      const action = [first, source.follow && then].filter(Boolean).join(", then ") || "nothing: it is loaded";
-      return { source: lane.table.identity, destination: lane.outlet.description, action };
-    });
-    const { facts, lines } = await source.plan();
-    const told = steps.flatMap((step) => [`From: ${step.source}`, `To:   ${step.destination}`, `Will: ${step.action}`]);
-    return { facts: { ...facts, steps }, lines: [...told, "", ...lines] };
-  });
+  return withOpened(
+    pipeline,
+    surroundings,
+    { signal: new AbortController().signal, fullRefresh },
+    async ({ source, lanes }) => {
+      const runId = runIdFor(lanes, source, pipeline, { runId: randomUUID(), fullRefresh });
+      const steps = lanes.map((lane) => {
+        const first = inWords(firstStep(lane, source, pipeline, { runId, fullRefresh }), lane, pipeline);
+        const then = lane.progress?.position === undefined || first ? "follow" : "follow from the stored position";
+        const action = [first, source.follow && then].filter(Boolean).join(", then ") || "nothing: it is loaded";
+        return { source: lane.table.identity, destination: lane.outlet.description, action };
+      });
+      const { facts, lines } = await source.plan();
+      const told = steps.flatMap((step) => [
+        `From: ${step.source}`,
+        `To:   ${step.destination}`,
+        `Will: ${step.action}`,
+      ]);
+      return { facts: { ...facts, steps }, lines: [...told, "", ...lines] };
+    },
+  );
 }
 
 function inWords(step: FirstStep, { outlet }: Lane, { merges }: Pipeline): string | undefined {

@@ -9,14 +9,14 @@ interface PumpParts {
   readonly isHurried: () => boolean;
   readonly store: (batch: Batch) => Promise<void>;
   /** Called when all that was taken is stored. */
-  readonly onStored: (batches: readonly Batch[]) => Promise<void>;
+  readonly onStored: () => Promise<void>;
 }
 
 /**
  * Moves a stream's batches to `store` until the stream ends or the run is stopping. The next batch grows while the
  * last is stored, so a slow sink makes for fewer and larger commits.
  */
-export async function pump(stream: Stream, parts: PumpParts): Promise<void> {
+export async function pump(stream: Stream, parts: PumpParts): Promise<"finished" | "stopped"> {
   const { clock, flushMs, isStopping, isHurried, store, onStored } = parts;
   let storing = Promise.resolve();
   let sink = "idle" as "idle" | "busy" | "failed";
@@ -27,14 +27,14 @@ export async function pump(stream: Stream, parts: PumpParts): Promise<void> {
     } finally {
       await Promise.all(batches.map(({ rows }) => rows.release()));
     }
-    await onStored(batches);
+    await onStored();
   }
 
   try {
     let hadBacklog = stream.isCaughtUp === false;
-    for (let dueAtMs = clock.nowMs() + flushMs, isLast = false; !isLast; ) {
+    for (let dueAtMs = clock.nowMs() + flushMs; ; ) {
       const gathered = await stream.gather();
-      isLast = gathered === "ended" || isStopping();
+      const isLast = gathered === "ended" || isStopping();
       const endsBacklog = hadBacklog && stream.isCaughtUp;
       const isDue = sink === "idle" && (isHurried() || clock.nowMs() >= dueAtMs);
       if (gathered === "more" && !isLast && !isDue && !endsBacklog && sink !== "failed") continue;
@@ -48,6 +48,7 @@ export async function pump(stream: Stream, parts: PumpParts): Promise<void> {
         () => (sink = "idle"),
         () => (sink = "failed"),
       );
+      if (isLast) return gathered === "ended" ? "finished" : "stopped";
     }
   } finally {
     await storing;

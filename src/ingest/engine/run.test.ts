@@ -167,6 +167,24 @@ describe("an interrupted load", () => {
   });
 });
 
+test("a load that starts over and gets no further is given up, and one whose upkeep fails has finished", async () => {
+  const database = new ScriptedDatabase({ t: pairs(4) });
+  const table = rig(database);
+  database.onChunk = async (chunk) => {
+    if (chunk !== "t/1") return;
+    await vi.waitUntil(() => run.status.load.rows === 2, { interval: 2 });
+    database.plan += "!";
+    throw new Error("Dropped.");
+  };
+  const run = table.start({ patienceMs: 1 });
+  await expect(run.run()).rejects.toThrow("Dropped.");
+  expect(run.status.written.rows).toBe(0);
+
+  database.onChunk = () => table.faulty.once("refuse", "delete");
+  expect([await table.run(), await table.rows()]).toEqual(["finished", pairs(4)]);
+  expect(table.logger.lines.at(-1)).toMatchObject({ level: "warn", err: { kind: "refused" } });
+});
+
 test("a load refuses merge keys that are missing or not unique, and runs once the source is put right", async () => {
   const database = new ScriptedDatabase({ t: [...pairs(2), [1, "b"]] });
   const table = rig(database);
@@ -191,6 +209,31 @@ describe("a stream", () => {
     await expect(table.run()).rejects.toMatchObject({ fix: expect.stringContaining("--full-refresh") });
     await table.run({ name: "other" });
     expect(await table.rows()).toEqual([...pairs(5), [5, "b"]]);
+  });
+
+  test("does not replace the rows of another pipeline, until that one's bookmark is deleted", async () => {
+    const table = rig(new ScriptedLog(pairs(1)));
+    await table.run();
+    await table.run({ name: "other" });
+    await expect(table.run({ fullRefresh: true })).rejects.toThrow('those that "other" has written');
+    expect(await table.rows()).toHaveLength(2);
+    rmSync(join(table.path, "_korvet"), { recursive: true });
+    await expect(table.run()).rejects.toMatchObject({ fix: expect.stringContaining("--full-refresh") });
+    await table.run({ fullRefresh: true });
+    expect(await table.rows()).toEqual(pairs(1));
+  });
+
+  test("takes new merge keys only if the table's rows keep to them", async () => {
+    const log = new ScriptedLog([...pairs(1), ...pairs(1, "b")]);
+    const table = rig(log);
+    await table.run();
+    log.rows.push([1, "b"]);
+    await expect(table.run({ mergeKeys: ["id"] })).rejects.toThrow("more than one of its rows has (0)");
+    await table.run({ mergeKeys: ["value"] });
+    expect(await table.rows()).toEqual([
+      [0, "a"],
+      [1, "b"],
+    ]);
   });
 
   test("is refreshed in one commit, or not at all", async () => {

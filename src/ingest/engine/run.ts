@@ -28,6 +28,8 @@ export interface RunOptions {
   readonly onPositions?: (status: RunStatus) => void;
 }
 
+type Outcome = "finished" | "stopped";
+
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 15_000;
 
@@ -43,6 +45,7 @@ export class PipelineRun {
   #stream: Stream | undefined;
   #failingSinceMs: number | undefined;
   #isHurried = false;
+  #mostLoadedRows = 0;
   #now: Omit<RunStatus, "tables" | "gauges"> = {
     phase: "starting",
     written: NO_TOTALS,
@@ -53,10 +56,14 @@ export class PipelineRun {
   };
 
   readonly #tally: Tally = {
-    wrote: (totals) => this.#working({ written: sumOf(this.#now.written, totals) }),
-    loading: (load) => this.#note({ load }),
-    committed: () => {
-      this.#working({ lastCommitMs: this.#surroundings.clock.nowMs() });
+    loading: (load) => {
+      // A load that starts over and fails at the same place has got no further.
+      if (load.rows > this.#mostLoadedRows) this.#failingSinceMs = undefined;
+      this.#mostLoadedRows = Math.max(this.#mostLoadedRows, load.rows);
+      this.#note({ phase: "loading", load, problem: undefined });
+    },
+    committed: (totals) => {
+      this.#working({ written: sumOf(this.#now.written, totals), lastCommitMs: this.#surroundings.clock.nowMs() });
       this.#options.onPositions?.(this.status);
     },
   };
@@ -78,14 +85,16 @@ export class PipelineRun {
     return { ...this.#now, tables, gauges: this.#stream?.gauges() ?? {} };
   }
 
-  /** Resolves when the work is finished or stopped, and rejects with a failure that it does not retry. */
-  async run(): Promise<"finished" | "stopped"> {
+  /** Rejects with a failure that it does not retry. */
+  async run(): Promise<Outcome> {
     const { clock, logger } = this.#surroundings;
-    const { patienceMs = Infinity, mustOpenAtOnce } = this.#options;
+    const { patienceMs = Infinity, mustOpenAtOnce, fullRefresh } = this.#options;
+    let outcome: Outcome = "stopped";
     while (!this.#stopping.isSet) {
       this.#abort = new AbortController();
       try {
-        await withOpened(this.#pipeline, this.#surroundings, this.#abort.signal, (opened) => this.#attempt(opened));
+        const manner = { signal: this.#abort.signal, fullRefresh };
+        outcome = await withOpened(this.#pipeline, this.#surroundings, manner, (opened) => this.#attempt(opened));
         break;
       } catch (err) {
         if (this.#stopping.isSet && this.#abort.signal.aborted) break;
@@ -93,14 +102,13 @@ export class PipelineRun {
         const failingForMs = clock.nowMs() - this.#failingSinceMs;
         if (!mayPass(err) || failingForMs > patienceMs || (mustOpenAtOnce && !this.#lanes)) throw err;
         const waitMs = Math.min(FIRST_BACKOFF_MS + failingForMs, MAX_BACKOFF_MS);
-        logger.warn({ err }, `${messageOf(err).replace(/\.?$/, ".")} Trying again in ${(waitMs / 1000).toFixed(1)} s.`);
+        logger.warn({}, `${messageOf(err).replace(/\.?$/, ".")} Trying again in ${(waitMs / 1000).toFixed(1)} s.`);
         this.#note({ phase: "retrying", problem: messageOf(err) });
         await waitAtMost(clock, waitMs, this.#stopping.wait());
       }
     }
-    const phase = this.#stopping.isSet ? "stopped" : "finished";
-    this.#note({ phase });
-    return phase;
+    this.#note({ phase: outcome });
+    return outcome;
   }
 
   /** A stream commits what it has gathered. A load ends at once, and the next run takes it up. */
@@ -123,50 +131,46 @@ export class PipelineRun {
     this.#note({ ...change, hasWorked: true, problem: undefined });
   }
 
-  async #attempt({ source, lanes }: Opened): Promise<void> {
+  async #attempt({ source, lanes }: Opened): Promise<Outcome> {
     const { fullRefresh = false, once = false, onPositions } = this.#options;
     this.#lanes = lanes;
     onPositions?.(this.status);
     this.#runId = runIdFor(lanes, source, this.#pipeline, { runId: this.#runId, fullRefresh });
     const run = { runId: this.#runId, fullRefresh };
     const steps = lanes.map((lane) => ({ lane, ...firstStep(lane, source, this.#pipeline, run) }));
+    if (steps.some(({ kind }) => kind !== "nothing")) this.#tally.loading({ rows: 0, resumedRows: 0 });
 
     const orders = steps.filter((step) => step.kind === "load");
     if (source.load && orders.length > 0) {
-      this.#note({ phase: "loading", load: { rows: 0, estimatedRows: undefined } });
       const requests = orders.map(({ lane, resumes }) => ({ table: lane.table.name, interrupted: resumes?.plan }));
       const parts = { ...run, tally: this.#tally, logger: this.#surroundings.logger, abort: this.#abort };
       await loadTables(await source.load(requests), orders, parts);
     }
     const replayed = steps.filter(({ kind }) => kind === "replay");
-    for (const { lane } of replayed) await this.#replay(source, lane);
-    if (replayed.length > 0 && this.#stopping.isSet) return;
+    for (const { lane } of replayed) if ((await this.#replay(source, lane)) === "stopped") return "stopped";
     this.#note({ load: undefined });
-    if (source.follow && !(once && replayed.length === lanes.length)) await this.#follow(source, lanes, once);
+    if (!source.follow || (once && replayed.length === lanes.length)) return "finished";
+    return this.#follow(source, lanes, once);
   }
 
-  async #replay(source: Source, lane: Lane): Promise<void> {
+  async #replay(source: Source, lane: Lane): Promise<Outcome> {
     const replacement = lane.outlet.beginReplacement();
     let totals = NO_TOTALS;
     let position: Batch["position"] | undefined;
-    this.#note({ phase: "loading", load: { rows: 0, estimatedRows: undefined } });
-    await this.#pump(
-      source,
-      [{ table: lane.table.name, position, target: replacement.target }],
-      true,
-      async (batch) => {
-        await replacement.add(batch);
-        totals = sumOf(totals, totalsOf(batch));
-        position = batch.position;
-        this.#tally.loading({ rows: totals.rows, estimatedRows: undefined });
-      },
-    );
-    if (this.#stopping.isSet) return;
+    const feed = { table: lane.table.name, position, target: replacement.target, isRefresh: this.#options.fullRefresh };
+    const outcome = await this.#pump(source, [feed], true, async (batch) => {
+      await replacement.add(batch);
+      totals = sumOf(totals, totalsOf(batch));
+      position = batch.position;
+      this.#tally.loading({ rows: totals.rows, resumedRows: 0 });
+    });
+    if (outcome === "stopped") return outcome;
     await replacement.commit(lane.replaced(position, totals, this.#runId));
-    this.#tally.committed();
+    this.#tally.committed(totals);
+    return outcome;
   }
 
-  async #follow(source: Source, lanes: readonly Lane[], once: boolean): Promise<void> {
+  #follow(source: Source, lanes: readonly Lane[], once: boolean): Promise<Outcome> {
     const laneOf = new Map(lanes.map((lane) => [lane.table.name, lane]));
     const feeds = lanes.map(({ table, progress, outlet }) => ({
       table: table.name,
@@ -174,19 +178,19 @@ export class PipelineRun {
       target: outlet.target,
     }));
     this.#note({ phase: "following" });
-    await this.#pump(source, feeds, once, async (batch) => {
+    return this.#pump(source, feeds, once, async (batch) => {
       const lane = present(laneOf.get(batch.table), "the table of a batch");
       await lane.outlet.commit(batch, lane.advanced(batch.position, totalsOf(batch)));
-      this.#tally.committed();
+      this.#tally.committed(totalsOf(batch));
     });
   }
 
-  async #pump(source: Source, feeds: Feed[], once: boolean, store: (batch: Batch) => Promise<void>): Promise<void> {
-    if (this.#stopping.isSet) return;
+  async #pump(source: Source, feeds: Feed[], once: boolean, store: (batch: Batch) => Promise<void>): Promise<Outcome> {
+    if (this.#stopping.isSet) return "stopped";
     const stream = await present(source.follow, "a way to follow").call(source, feeds, once);
     this.#stream = stream;
     try {
-      await pump(stream, {
+      return await pump(stream, {
         clock: this.#surroundings.clock,
         flushMs: this.#pipeline.flushMs,
         isStopping: () => this.#stopping.isSet,
@@ -196,9 +200,9 @@ export class PipelineRun {
           return was;
         },
         store,
-        onStored: async (batches) => {
+        onStored: async () => {
           await stream.confirm?.();
-          this.#tally.wrote(batches.map(totalsOf).reduce(sumOf, NO_TOTALS));
+          if (this.#now.load === undefined) this.#working({});
         },
       });
     } finally {

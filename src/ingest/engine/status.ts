@@ -8,18 +8,25 @@ export interface TableStatus extends Totals {
   readonly position: Json | undefined;
 }
 
+export interface LoadStatus {
+  readonly rows: number;
+  /** Those of `rows` that an earlier run stored. */
+  readonly resumedRows: number;
+  readonly estimatedRows?: number;
+}
+
 /** How a run is going. It can be sent to another process, and holds no secret. */
 export interface RunStatus {
   readonly phase: "starting" | "loading" | "following" | "retrying" | "finished" | "stopped";
-  /** What this run has written. A load's rows count as they are stored, before their commit. */
+  /** What this run has committed. */
   readonly written: Totals;
-  /** While loading: the rows stored so far, by any run, and how many the source expects. */
-  readonly load: { readonly rows: number; readonly estimatedRows: number | undefined } | undefined;
+  /** A load that has begun and is not committed yet. */
+  readonly load: LoadStatus | undefined;
   /** The totals of all runs, as stored. */
   readonly tables: readonly TableStatus[];
   readonly gauges: Readonly<Record<string, number>>;
   readonly lastCommitMs: number | undefined;
-  /** Whether it has got past its start: it has stored rows, or found that there were none to store. */
+  /** Whether it has got past its start: it has committed, or found that there was nothing to commit. */
   readonly hasWorked: boolean;
   /** The failure that is being retried. */
   readonly problem: string | undefined;
@@ -27,7 +34,6 @@ export interface RunStatus {
 
 /** How the steps of a run tell of their work. */
 export interface Tally {
-  wrote(totals: Totals): void;
-  loading(load: RunStatus["load"]): void;
-  committed(): void;
+  loading(load: LoadStatus): void;
+  committed(totals: Totals): void;
 }

@@ -39,7 +39,6 @@ export class SupervisedJob {
     this.ended = this.#supervise(host, job, label, parts);
   }
 
-  /** The last one that named the job's tables. */
   get status(): JobStatus | undefined {
     return this.#status;
   }
@@ -76,13 +75,11 @@ export class SupervisedJob {
   ): Promise<Ending> {
     let backoffMs = FIRST_BACKOFF_MS;
     const onStatus = (status: JobStatus): void => {
-      this.#status =
-        status.tables.length > 0 || !this.#status
-          ? status
-          : { ...this.#status, phase: status.phase, problem: status.problem };
-      if (!status.hasWorked) return;
-      this.#failure = undefined;
-      backoffMs = FIRST_BACKOFF_MS;
+      // A job that starts again knows nothing until it has read its table.
+      const tables = status.tables.length > 0 ? status.tables : (this.#status?.tables ?? []);
+      this.#status = { ...this.#status, ...status, tables, problem: status.problem, load: status.load };
+      if (status.hasWorked || status.load?.rows) this.#failure = undefined;
+      if (status.hasWorked) backoffMs = FIRST_BACKOFF_MS;
     };
     while (!this.#stopping.isSet) {
       this.#running = host.start(job, label, onStatus);

@@ -1,6 +1,6 @@
 import { repeat } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import type { Logger } from "../../base/logger.ts";
+import { textLogger } from "../../base/logger.ts";
 import { UserError } from "../../base/user-error.ts";
 import { type Address, formatAddress } from "../../client/address.ts";
 import { UnsafeRivalError } from "../../delta/commits/conflicts.ts";
@@ -62,7 +62,8 @@ export class Worker {
   }
 
   async #work(id: number, job: Job): Promise<Ending> {
-    if (job.kind === "topic") return this.#run(id, topicPipeline(job, this.#broker), {}, withLandedOffsets);
+    if (job.kind === "topic")
+      return inTopicTerms(await this.#run(id, topicPipeline(job, this.#broker), {}, withLandedOffsets));
     const { pipeline, ...about } = await readFileJob(job);
     const { runId, fullRefresh } = job;
     if (job.kind === "run") return this.#run(id, pipeline, { runId, fullRefresh }, withoutPositions);
@@ -86,9 +87,14 @@ export class Worker {
     const report = (status: RunStatus): void => this.#send({ type: "status", id, status: shown(status) });
     const run = new PipelineRun(pipeline, this.#surroundings(id), { ...options, onPositions: report });
     job.run = run;
+    // So that its status is known soon, whatever its interval.
+    run.hurry();
     const stopReporting = repeat(this.#workshop.clock, STATUS_EVERY_MS, async () => report(run.status));
     try {
       return { kind: await run.run() };
+    } catch (error) {
+      // Trying again by itself would read the source up to the same fault, and leave as many files behind, each time.
+      return failure(error, Boolean(run.status.load?.rows));
     } finally {
       await stopReporting();
       report(run.status);
@@ -96,13 +102,9 @@ export class Worker {
   }
 
   #surroundings(id: number): Surroundings {
-    const line =
-      (level: keyof Logger): Logger["info"] =>
-      (_, message) =>
-        this.#send({ type: "log", id, level, message });
     return {
       ...this.#workshop,
-      logger: { debug: line("debug"), info: line("info"), warn: line("warn"), error: line("error") },
+      logger: textLogger((level, message) => this.#send({ type: "log", id, level, message })),
       localBroker: formatAddress(this.#broker),
       locateTable: (table, create) => this.#locate(table, create),
     };
@@ -131,13 +133,20 @@ function withoutPositions(status: RunStatus): JobStatus {
   return { ...status, tables: status.tables.map(({ position: _, ...table }) => table) };
 }
 
+/** A stored position counts once the source has checked it against the log, which may have lost records since. */
 function withLandedOffsets(status: RunStatus): JobStatus {
   const position = status.tables[0]?.position;
-  const offsets = position === undefined ? [] : landedOffsets(position);
-  return { ...withoutPositions(status), landedOffsets: Object.fromEntries(offsets) };
+  if (position === undefined || !status.hasWorked) return withoutPositions(status);
+  return { ...withoutPositions(status), landedOffsets: Object.fromEntries(landedOffsets(position)) };
 }
 
-function failure(error: unknown): Ending {
+/** A topic has no --full-refresh. */
+function inTopicTerms(ending: Ending): Ending {
+  if (ending.kind !== "failed" || ending.isFinal || !ending.fix?.includes("--full-refresh")) return ending;
+  return { ...ending, fix: "Undo the last change to the topic's delta.* configs, or set delta.table to a new table." };
+}
+
+function failure(error: unknown, isFinal = false): Ending {
   const fix = error instanceof UserError ? error.fix : undefined;
-  return { kind: "failed", problem: messageOf(error), fix, isFinal: error instanceof UnsafeRivalError };
+  return { kind: "failed", problem: messageOf(error), fix, isFinal: isFinal || error instanceof UnsafeRivalError };
 }

@@ -35,7 +35,11 @@ export function definitionFor(
   { partitionBy, properties }: Layout,
   replaces = false,
 ): TableDefinition {
-  const schema = evolve(replaces ? undefined : base?.definition.schema, incoming);
+  // A table that was made before the first record has only Korvet's columns, and the record's belong before those.
+  const isBlank =
+    !base?.files.length &&
+    base?.definition.schema.fields.every(({ name }) => name.startsWith("_") && fieldNamed(incoming, name));
+  const schema = evolve(replaces || isBlank ? undefined : base?.definition.schema, incoming);
   const stored = base?.definition.partitionColumns ?? [];
   const partitionColumns = columnsIn(
     schema,
@@ -102,24 +106,21 @@ export function scanColumns(
   return scan(site, { ...definition, schema }, files);
 }
 
-/** A load has no order, so nothing says which of two rows with one key is to stay. */
-export async function checkUnique(
+/** A key that more than one of the files' rows has, as text, if there is one. */
+export async function repeatedKey(
   site: TableSite,
   definition: TableDefinition,
   files: readonly AddFile[],
   keys: readonly string[],
-): Promise<void> {
+  { countsNulls = true } = {},
+): Promise<string | undefined> {
   const rows = await scanColumns(site, definition, files, keys);
   try {
     const list = keys.map(quoteName).join(", ");
-    const [twice] = await site.duck.all<{ key: string }>(
-      `SELECT row(${list})::VARCHAR AS key FROM (${rows.sql}) GROUP BY ${list} HAVING count(*) > 1 LIMIT 1`,
-    );
-    if (twice === undefined) return;
-    throw new UserError(
-      `mergeKeys (${keys.join(", ")}) do not tell the source's rows apart: more than one has ${twice.key.slice(0, 200)}.`,
-      "Add the columns that make a row unique to mergeKeys, or read a query that gives each key once.",
-    );
+    const [twice] = await site.duck.all<{ key: string }>(`
+      SELECT row(${list})::VARCHAR AS key FROM (${rows.sql}) WHERE ${countsNulls ? "true" : "COLUMNS(*) IS NOT NULL"}
+      GROUP BY ${list} HAVING count(*) > 1 LIMIT 1`);
+    return twice?.key.slice(0, 200);
   } finally {
     await rows.release();
   }

@@ -7,8 +7,8 @@ import type { Rows } from "../../delta/rows.ts";
 import type { StructType } from "../../delta/schema.ts";
 import type { AddFile, TableDefinition } from "../../delta/table.ts";
 import type { Intake } from "../sink.ts";
-import { asUpserts, checkUnique, scanColumns } from "./delta-drafts.ts";
-import type { DeltaWriter } from "./delta-writer.ts";
+import { asUpserts, repeatedKey, scanColumns } from "./delta-drafts.ts";
+import type { DeltaWriter, Stored } from "./delta-writer.ts";
 import { keyOf, type StoredChunk } from "./load-journal.ts";
 
 interface IntakeOrder {
@@ -31,7 +31,7 @@ export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Prom
   const chunks = new Map<number, StoredChunk>(stored.map((entry) => [entry.chunk, entry]));
   const entryOf = (chunk: number): StoredChunk => chunks.get(chunk) ?? { chunk, rows: 0, files: [] };
 
-  async function merge(files: readonly AddFile[], by: readonly string[], state: Json): Promise<void> {
+  async function merge(files: readonly AddFile[], by: readonly string[], state: Stored): Promise<void> {
     const names = order.schema.fields.map(({ name }) => name);
     const rows = await scanColumns(site, definition, files, names);
     try {
@@ -55,14 +55,18 @@ export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Prom
 
     finishChunk: (chunk) => journal.add(entryOf(chunk)),
 
-    async commit(state: Json): Promise<void> {
+    async commit(progress: Json): Promise<void> {
+      const state = { state: progress, mergeKeys: keys };
       const files = [...chunks.values()].sort((a, b) => a.chunk - b.chunk).flatMap((entry) => entry.files);
-      if (keys && !order.areKeysUnique) {
+      // A load has no order, so nothing says which of two rows with one key is to stay.
+      const twice = keys && !order.areKeysUnique ? await repeatedKey(site, definition, files, keys) : undefined;
+      if (twice !== undefined) {
         // These chunks will never be right, so the next run must read the source again.
-        await checkUnique(site, definition, files, keys).catch(async (error: unknown) => {
-          if (error instanceof UserError) await journal.clear();
-          throw error;
-        });
+        await journal.clear();
+        throw new UserError(
+          `mergeKeys (${keys?.join(", ")}) do not tell the source's rows apart: more than one has ${twice}.`,
+          "Add the columns that make a row unique to mergeKeys, or read a query that gives each key once.",
+        );
       }
       const base = writer.snapshot;
       if (replaces) await writer.commit(draftOverwrite(base, definition, files), state);

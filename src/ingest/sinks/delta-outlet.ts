@@ -1,10 +1,12 @@
 import { present } from "../../base/assert.ts";
 import type { Json } from "../../base/json.ts";
+import { UserError } from "../../base/user-error.ts";
 import { draftOverwrite } from "../../delta/data/drafts.ts";
+import { fieldNamed } from "../../delta/schema.ts";
 import type { Draft, Snapshot } from "../../delta/table.ts";
 import type { Intake, Outlet, Replacement, SinkContext } from "../sink.ts";
 import type { Batch, Load, SourceTable, Target } from "../source.ts";
-import { columnsIn, definitionFor, draftBatch, scanColumns } from "./delta-drafts.ts";
+import { columnsIn, definitionFor, draftBatch, repeatedKey, scanColumns } from "./delta-drafts.ts";
 import { beginIntake } from "./delta-intake.ts";
 import type { DeltaSettings } from "./delta-sink-options.ts";
 import { DeltaWriter } from "./delta-writer.ts";
@@ -39,7 +41,7 @@ export class DeltaOutlet implements Outlet {
   }
 
   get state(): Json | undefined {
-    return this.#writer?.state;
+    return this.#writer?.stored?.state;
   }
 
   get hasRows(): boolean {
@@ -48,7 +50,23 @@ export class DeltaOutlet implements Outlet {
 
   async commit(batch: Batch, state: Json): Promise<void> {
     const writer = await this.#writable();
-    await writer.commit(await draftBatch(writer.site, writer.snapshot, batch, this.#parts.settings, this.#keys), state);
+    if (batch.truncates) await writer.checkMayReplace();
+    else await this.#checkKeys(writer);
+    const draft = await draftBatch(writer.site, writer.snapshot, batch, this.#parts.settings, this.#keys);
+    await writer.commit(draft, { state, mergeKeys: this.#keys });
+  }
+
+  /** A merge puts right only the keys that it meets, so rows that came in without these keys must be unique already. */
+  async #checkKeys({ site, snapshot, stored }: DeltaWriter): Promise<void> {
+    const keys = this.#keys;
+    if (!keys || !snapshot || stored?.mergeKeys?.join().toLowerCase() === keys.join().toLowerCase()) return;
+    if (keys.some((key) => !fieldNamed(snapshot.definition.schema, key))) return;
+    const twice = await repeatedKey(site, snapshot.definition, snapshot.files, keys, { countsNulls: false });
+    if (twice === undefined) return;
+    throw new UserError(
+      `${this.description} cannot keep one row for each ${keys.join(", ")}: more than one of its rows has ${twice} already.`,
+      "Write to a new table, or run the pipeline with --full-refresh.",
+    );
   }
 
   /** The batches are applied to a table that exists only in memory, and whose files the one commit then names. */
@@ -58,7 +76,9 @@ export class DeltaOutlet implements Outlet {
     return {
       target: this.#targetOf(() => staged),
       add: async (batch) => {
-        const { site, snapshot } = await this.#writable();
+        const writer = await this.#writable();
+        const { site, snapshot } = writer;
+        if (staged === undefined) await writer.checkMayReplace();
         const layout = { partitionBy: settings.partitionBy ?? snapshot?.definition.partitionColumns, properties: {} };
         staged = applied(staged, await draftBatch(site, staged, batch, layout, this.#keys));
       },
@@ -68,7 +88,9 @@ export class DeltaOutlet implements Outlet {
         if (shape === undefined) return;
         const configuration = { ...base?.definition.configuration, ...settings.properties };
         const writer = await this.#writable();
-        await writer.commit(draftOverwrite(base, { ...shape, configuration }, staged?.files ?? []), state);
+        await writer.checkMayReplace();
+        const draft = draftOverwrite(base, { ...shape, configuration }, staged?.files ?? []);
+        await writer.commit(draft, { state, mergeKeys: this.#keys });
       },
     };
   }
@@ -82,6 +104,7 @@ export class DeltaOutlet implements Outlet {
     const definition = definitionFor(this.#writer?.snapshot, schema, settings, replaces);
     const keys = this.#keys && columnsIn(schema, this.#keys, "mergeKeys");
     const areKeysUnique = Boolean(table.primaryKey?.length && table.primaryKey.every((name) => keys?.includes(name)));
+    if (replaces) await this.#writer?.checkMayReplace();
     return beginIntake(await this.#writable(), { definition, schema, record, replaces, keys, areKeysUnique });
   }
 
@@ -100,6 +123,8 @@ export class DeltaOutlet implements Outlet {
         return writerOf()?.site.objects.url;
       },
       schema: () => snapshotOf()?.definition.schema,
+      partitionColumns: () =>
+        this.#parts.settings.partitionBy ?? writerOf()?.snapshot?.definition.partitionColumns ?? [],
       async rows(columns) {
         const [writer, snapshot] = [writerOf(), snapshotOf()];
         if (!writer || !snapshot) return undefined;
@@ -117,7 +142,11 @@ export class DeltaOutlet implements Outlet {
 async function openWriter({ context, locate }: OutletParts, create: boolean): Promise<DeltaWriter | undefined> {
   const location = await locate(create);
   if (location === undefined) return undefined;
-  return DeltaWriter.open({ ...context, objects: await context.openObjects(location) }, context.pipelineName);
+  return DeltaWriter.open(
+    { ...context, objects: await context.openObjects(location) },
+    context.pipelineName,
+    context.fullRefresh,
+  );
 }
 
 function applied(before: Snapshot | undefined, { definition, added, removed }: Draft): Snapshot {

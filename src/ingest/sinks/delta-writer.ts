@@ -1,11 +1,14 @@
 import type { Json } from "../../base/json.ts";
-import { appIdOf } from "../../delta/commits/bookmarks.ts";
+import { UserError } from "../../base/user-error.ts";
+import { appIdOf, othersWithBookmarks } from "../../delta/commits/bookmarks.ts";
 import { DeltaLog } from "../../delta/commits/delta-log.ts";
 import { checkWritable } from "../../delta/commits/features.ts";
 import { draftCompaction } from "../../delta/data/compaction.ts";
 import type { Draft, Snapshot, TableSite } from "../../delta/table.ts";
-import { mayPass } from "../engine/failures.ts";
 import { LoadJournal } from "./load-journal.ts";
+
+/** The bookmark's content. The table is known to hold each value of `mergeKeys` once. */
+export type Stored = { readonly state: Json; readonly mergeKeys: readonly string[] | undefined };
 
 const TIDY_EVERY_MS = 3_600_000;
 
@@ -16,12 +19,13 @@ export class DeltaWriter {
   readonly #log: DeltaLog;
   readonly #name: string;
   #snapshot: Snapshot | undefined;
-  #state: Json | undefined;
+  #stored: Stored | undefined;
   #tidyAtMs = 0;
 
-  static async open(site: TableSite, name: string): Promise<DeltaWriter> {
+  /** With `mayBeLost`, a bookmark whose file is gone counts as none. */
+  static async open(site: TableSite, name: string, mayBeLost = false): Promise<DeltaWriter> {
     const writer = new DeltaWriter(site, name);
-    await writer.#read();
+    await writer.#read(mayBeLost);
     return writer;
   }
 
@@ -36,25 +40,35 @@ export class DeltaWriter {
     return this.#snapshot;
   }
 
-  get state(): Json | undefined {
-    return this.#state;
+  get stored(): Stored | undefined {
+    return this.#stored;
   }
 
   /** Takes in other engines' commits. What was worked out from our own state is void if that has moved too. */
   async refresh(): Promise<void> {
-    const known = JSON.stringify(this.#state);
+    const known = JSON.stringify(this.#stored);
     await this.#read();
-    if (JSON.stringify(this.#state) !== known) throw this.#overtaken("another run of this pipeline has committed");
+    if (JSON.stringify(this.#stored) !== known) throw this.#overtaken("another run of this pipeline has committed");
   }
 
-  async commit(draft: Draft, state: Json): Promise<void> {
-    const outcome = await this.#log.commit(this.#snapshot, { ...draft, bookmark: { name: this.#name, state } });
+  /** Another pipeline would go on from its position, and never bring back the rows that it has lost. */
+  async checkMayReplace(): Promise<void> {
+    const { objects } = this.site;
+    const [other] = this.#snapshot ? await othersWithBookmarks(objects, this.#snapshot, this.#name) : [];
+    if (other === undefined) return;
+    throw new UserError(
+      `Replacing the rows of ${objects.url} would remove those that "${other}" has written there too.`,
+      `Write to a table of its own. Or, to give those rows up, stop "${other}" and delete _korvet/bookmarks/${other} in the table's folder.`,
+    );
+  }
+
+  async commit(draft: Draft, stored: Stored): Promise<void> {
+    const outcome = await this.#log.commit(this.#snapshot, { ...draft, bookmark: { name: this.#name, state: stored } });
     if (outcome.kind === "conflict") throw this.#overtaken(outcome.reason);
     this.#snapshot = outcome.snapshot;
-    this.#state = state;
+    this.#stored = stored;
     await this.#keepUp(outcome.snapshot).catch((err: unknown) => {
-      if (!mayPass(err)) throw err;
-      this.site.logger.warn({ err }, `The upkeep of ${this.site.objects.url} failed; the next commit tries again.`);
+      this.site.logger.warn({ err }, `The upkeep of ${this.site.objects.url} failed, and is left for the next commit.`);
     });
   }
 
@@ -76,11 +90,14 @@ export class DeltaWriter {
     return a.transactions.get(appIdOf(this.#name)) === b.transactions.get(appIdOf(this.#name));
   }
 
-  async #read(): Promise<void> {
+  async #read(mayBeLost = false): Promise<void> {
     const snapshot = await this.#log.latest();
     if (snapshot) checkWritable(snapshot, this.site.objects.url);
     else await this.#log.checkFolder();
-    this.#state = snapshot && (await this.#log.bookmark(snapshot, this.#name));
+    const stored = await (snapshot && this.#log.bookmark(snapshot, this.#name))?.catch((error: unknown) => {
+      if (!(mayBeLost && error instanceof UserError)) throw error;
+    });
+    this.#stored = stored as Stored | undefined;
     this.#snapshot = snapshot;
   }
 

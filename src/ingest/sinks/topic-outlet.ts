@@ -27,6 +27,7 @@ const NO_TABLE: Target = {
   location: undefined,
   schema: () => undefined,
   rows: async () => undefined,
+  partitionColumns: () => [],
   hasCommitBy: async () => false,
 };
 

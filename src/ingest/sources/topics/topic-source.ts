@@ -73,7 +73,8 @@ function sourceOn(topics: SubscribedTopics, settings: Settings, { duck, logger }
       const position = feed.position as TopicsPosition | undefined;
       // A local topic that was made anew is a new source for its table, and no loss.
       const stored = topicId === undefined || position?.some(({ id }) => id === topicId) ? position : undefined;
-      const from = stored ?? (await withFix(topics.locate(start)));
+      const from =
+        stored ?? (await withFix(topics.locate(feed.isRefresh && start === FROM_LATEST ? FROM_EARLIEST : start)));
       const isNewStart = stored === undefined;
       const reader = await TopicReader.open(topics, from, { once, isNewStart, maxOffsets, failOnDataLoss, logger });
       const rows = kafkaRows(format, { duck, target: feed.target, namesTopic: onlyTopic === undefined });
