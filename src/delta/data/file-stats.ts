@@ -3,7 +3,7 @@ import { isLosslessNumber, parse, stringify } from "lossless-json";
 import { present } from "../../base/assert.ts";
 import type { AddFile } from "../table.ts";
 
-export interface ColumnStats {
+interface ColumnStats {
   /** Numbers are exact text. Other writers cut a string to a prefix and a time to milliseconds, the maximum too. */
   readonly min: string | undefined;
   readonly max: string | undefined;

@@ -30,7 +30,8 @@ test("Spark reads every type, and finds the right rows by our statistics", async
     FILTERS,
   );
   const opened = "len(spark.read.format('delta').load(path).where('lo > 9007199254740992 and id < 2').inputFiles())";
-  expect(await spark.eval(opened, { path: table.path })).toBe(1);
+  // Of four files: the one with the row, and the one with a NaN, which has no bounds.
+  expect(await spark.eval(opened, { path: table.path })).toBe(2);
 });
 
 test("partitions of every type go to Spark and come back, and so do its INT96 timestamps", async () => {
