@@ -1,5 +1,5 @@
 // The process in which the server runs pipelines. It takes its settings as an argument and its jobs over IPC.
-import { constants, getPriority, setPriority } from "node:os";
+import { getPriority, setPriority } from "node:os";
 import type { ToWorker, WorkerSettings } from "../ingest/hosting/messages.ts";
 import { Worker } from "../ingest/hosting/worker.ts";
 import { terminalLog } from "./terminal-log.ts";
@@ -7,8 +7,8 @@ import { openWorkshop } from "./workshop.ts";
 
 const { broker, memoryBytes }: WorkerSettings = JSON.parse(process.argv[2] ?? "");
 
-// Producers and consumers come first when cores are short.
-setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+// Producers and consumers come first when cores are short. At this niceness, a pipeline still gets a quarter.
+setPriority(Math.max(getPriority(), 5));
 // A signal to the whole process group is the server's to act on.
 process.on("SIGINT", () => {}).on("SIGTERM", () => {});
 
