@@ -23,7 +23,7 @@ const TIERED = { "remote.storage.enable": true, "retention.ms": -1, "local.reten
 const [EARLIEST, MAX_TIMESTAMP, EARLIEST_LOCAL, LATEST_TIERED, EARLIEST_UNCOPIED] = [-2, -3, -4, -5, -6];
 
 /** A broker with the topic `t`, and two buckets, `a` and `b`. */
-async function coldRig(configs: object = TIERED, tableFeeds = undefined) {
+async function coldRig(configs: object = TIERED, tableFeeds?) {
   const buckets = { a: memoryObjects(), b: memoryObjects() };
   const faulty = new FaultyObjects(buckets.a.store);
   const disk = new SimulatedDisk();
