@@ -73,6 +73,8 @@ export interface Target {
   schema(): StructType | undefined;
   /** Those that it has, or is to have. */
   partitionColumns(): readonly string[];
+  /** Whether its files may not be rewritten, so that no column can widen. */
+  isAppendOnly?(): boolean;
   /** All its rows, or only these columns of them. It may download the table, so it is for rare decisions. */
   rows(columns?: readonly string[]): Promise<Rows | undefined>;
   /** Looks afresh for a commit that another engine made under this `txnAppId`. */

@@ -17,7 +17,7 @@ const UNIT_MS: Readonly<Record<string, number>> = {
 };
 const TERM = new RegExp(`(\\d+(?:\\.\\d+)?)\\s*(${Object.keys(UNIT_MS).join("|")})s?`, "g");
 
-export function isOn({ configuration }: TableDefinition, property: string): boolean {
+export function isOn({ configuration }: Pick<TableDefinition, "configuration">, property: string): boolean {
   return configuration[property]?.toLowerCase() === "true";
 }
 

@@ -1,6 +1,7 @@
 import { present } from "../../base/assert.ts";
 import type { Json } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
+import { isOn } from "../../delta/commits/properties.ts";
 import { draftOverwrite } from "../../delta/data/drafts.ts";
 import { fieldNamed } from "../../delta/schema.ts";
 import type { Draft, Snapshot } from "../../delta/table.ts";
@@ -125,6 +126,10 @@ export class DeltaOutlet implements Outlet {
       schema: () => snapshotOf()?.definition.schema,
       partitionColumns: () =>
         this.#parts.settings.partitionBy ?? writerOf()?.snapshot?.definition.partitionColumns ?? [],
+      isAppendOnly: () => {
+        const configuration = { ...snapshotOf()?.definition.configuration, ...this.#parts.settings.properties };
+        return isOn({ configuration }, "delta.appendOnly");
+      },
       async rows(columns) {
         const [writer, snapshot] = [writerOf(), snapshotOf()];
         if (!writer || !snapshot) return undefined;

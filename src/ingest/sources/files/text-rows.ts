@@ -104,6 +104,8 @@ function asPlanned(target: Target, planned: StructType): Target {
       const stored = target.schema();
       return stored && columns?.every((name) => fieldNamed(stored, name)) ? target.rows(columns) : undefined;
     },
+    partitionColumns: () => target.partitionColumns(),
+    isAppendOnly: () => target.isAppendOnly?.() ?? false,
     hasCommitBy: (appId) => target.hasCommitBy(appId),
   };
 }
