@@ -97,13 +97,31 @@ describe("chunks", () => {
     await writing;
   });
 
-  test("do not wait long for a lock, and say what that costs", async () => {
+  test.each([
+    ["varchar(40)", "CONCAT(ELT(n % 5 + 1, 'a', 'B', 'é''', 'Z\\\\', '_😀'), n)", 4],
+    ["char(40) CHARACTER SET latin1", "CONCAT(ELT(n % 5 + 1, 'a', 'B', 'å', 'Z', '€'), n)", 4],
+    ["varchar(40) COLLATE utf8mb4_bin", "CONCAT(ELT(n % 3 + 1, 'a', 'B', 'é'), n)", 4],
+    ["binary(16)", "UNHEX(LEFT(SHA2(n, 256), 32))", 4],
+    ["enum('z', 'm', 'a', 'q')", "n % 4 + 1", 1],
+  ])("on a key that starts with a %s follow its collation", async (type, value, chunks) => {
+    await server.sql(`DROP TABLE IF EXISTS worded; CREATE TABLE worded (k ${type}, id int, PRIMARY KEY (k, id));
+      INSERT INTO worded ${series(1000)} SELECT ${value}, n FROM s`);
+    const { counts } = await rig.load(from({ dbtable: "worded", numPartitions: 4 }));
+    expect([counts, await tally()]).toEqual([Array(chunks).fill(1000 / chunks), { n: 1000, ids: 1000 }]);
+  });
+
+  test.each([
+    ["orders", 3, /Lock wait timeout.*is cut on its key id/],
+    ["(SELECT * FROM orders) o", 1, /is read in one chunk/],
+  ])("of %s are not cut on a column that may change, if no lock is had", async (dbtable, chunks, warning) => {
     const client = await server.connect();
     onTestFinished(() => client.end());
     await client.query("BEGIN; UPDATE orders SET place = 0 WHERE id = 1");
-    const { warnings } = await rig.load(from({ dbtable: "orders", partitionColumn: "place", numPartitions: 3 }));
-    expect(warnings).toEqual([expect.stringMatching(/different moments.*Lock wait timeout.*whose place changes/)]);
-    expect(await tally()).toEqual({ n: 1000, ids: 1000 });
+    const { begin, warnings } = await rig.open(from({ dbtable, partitionColumn: "place", numPartitions: 3 }));
+    const loading = await begin();
+    expect(await rig.drain(loading)).toHaveLength(chunks);
+    expect(loading.concurrency).toBe(chunks);
+    expect([warnings(), await tally()]).toEqual([[expect.stringMatching(warning)], { n: 1000, ids: 1000 }]);
   });
 
   test.each([1, 3])("are read by a user who may only SELECT, over %i connections", async (limit) => {

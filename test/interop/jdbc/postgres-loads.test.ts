@@ -243,6 +243,46 @@ describe("an interrupted load", () => {
     );
   });
 
+  test.each([
+    ["uuid", "md5(n::text)::uuid"],
+    ["bytea", "decode(md5(n::text), 'hex')"],
+    ["char(40)", "md5(n::text)"],
+    ['text COLLATE "und-x-icu"', "(ARRAY['a', 'B', 'é''', 'Z\\', '_😀'])[n % 5 + 1] || n"],
+  ])("keeps its cuts on a key that starts with a %s, while rows move on disk", async (type, value) => {
+    await server.sql(`DROP TABLE IF EXISTS worded; CREATE TABLE worded (k ${type}, id int, PRIMARY KEY (k, id));
+      INSERT INTO worded SELECT ${value}, n FROM generate_series(1, 1000) n`);
+    const options = { dbtable: "worded", numPartitions: 4 };
+    const plan = await interrupted(options);
+    await server.sql("UPDATE worded SET id = id WHERE id % 2 = 0");
+    const loading = await (await rig.open(from(options))).begin(plan);
+    const [load] = loading.loads;
+    expect(load.plan).toEqual(plan);
+    for (const chunk of [1, 2, 3]) expect(await rig.store(load, chunk)).toBe(250);
+    expect(await tally()).toEqual({ n: 1000, ids: 1000 });
+
+    await loading.close();
+    await server.sql('ALTER TABLE worded ALTER k TYPE text COLLATE "C"');
+    expect((await resumed(options, plan)).plan).not.toEqual(plan);
+  });
+
+  test("of a large table with a scattered key goes from pages to a few ranges of the key", async () => {
+    await server.sql(`CREATE TABLE scattered (id uuid PRIMARY KEY);
+      INSERT INTO scattered SELECT md5(n::text)::uuid FROM generate_series(1, 5000) n; ANALYZE scattered, orders`);
+    const planOf = async (options: object, plan?) => {
+      const { source, begin } = await rig.open(from(options));
+      Object.assign(source.tables[0].stored, { bytes: 10 * 2 ** 30 });
+      const [load] = (await begin(plan)).loads;
+      await source.close();
+      return load.plan;
+    };
+    const first = await planOf({ dbtable: "scattered" });
+    expect(first).toMatchObject({ by: null });
+    const byKey = { by: "id", cuts: { length: 15 } };
+    expect(await planOf({ dbtable: "scattered" }, first)).toMatchObject(byKey);
+    expect(await planOf({ dbtable: "scattered", partitionColumn: "id" })).toMatchObject(byKey);
+    expect(await planOf({ dbtable: "orders" })).toMatchObject({ by: "id", cuts: { length: 39 } });
+  });
+
   test.each([{ dbtable: "keyless" }, { dbtable: "orders", partitionColumn: "bucket", lowerBound: 1, upperBound: 99 }])(
     "starts over where a row could have changed its chunk: %j",
     async (options) => {

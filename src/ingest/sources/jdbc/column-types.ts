@@ -23,6 +23,8 @@ export interface ColumnType {
   readonly declaredScale?: number;
   /** The database's expression for the text, from the quoted name, where the driver would spoil the value. */
   select?(quoted: string): string;
+  /** The database's expression for a value of just this type, where the plain literal would not equal it. */
+  readonly narrow?: (literal: string) => string;
   /** The same column as the type that `customSchema` asks for, if it can be that. Any column can be a string. */
   as?(wanted: DataType): ColumnType | undefined;
 }

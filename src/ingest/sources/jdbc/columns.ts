@@ -29,6 +29,9 @@ export function columnsOf(typed: readonly TypedColumn[]): JdbcColumn[] {
   });
 }
 
+/** The database's expression for the text of `sql`, which has the column's type. */
+export const selectSql = ({ type }: JdbcColumn, sql: string): string => type.select?.(sql) ?? sql;
+
 /** The column of exactly this name, or else the only one that has it in another letter case or as its Delta name. */
 export function columnNamed<Column extends { readonly name: string }>(
   columns: readonly Column[],

@@ -9,6 +9,7 @@ import type { Session, TextRow } from "./dialect.ts";
 import type { JdbcOptions } from "./jdbc-options.ts";
 import type { Relation } from "./relation.ts";
 
+const CLOSE_WAIT_MS = 10_000;
 const TLS_FAULT =
   /self.signed certificate|unable to (verify|get)|certificate has expired|altnames|not support (SSL|secure)/i;
 
@@ -118,15 +119,21 @@ class WatchedSession implements Session {
 
   #stop(reason: unknown): Promise<void> {
     this.#context.signal.removeEventListener("abort", this.#onAbort);
-    this.#stopped ??= {
-      reason,
-      closed: this.#inner.then(
-        (inner) => inner.close(),
-        () => {},
-      ),
-    };
+    this.#stopped ??= { reason, closed: this.#closeInner() };
     this.#rejectWait?.(this.#stopped.reason);
     return this.#stopped.closed;
+  }
+
+  /** Drivers wait for the server to hang up, which one that is cut off never does. */
+  #closeInner(): Promise<void> {
+    return new Promise((resolve) => {
+      const cancel = this.#context.clock.after(CLOSE_WAIT_MS, resolve);
+      const finish = (): void => {
+        cancel();
+        resolve();
+      };
+      this.#inner.then((inner) => inner.close()).then(finish, finish);
+    });
   }
 
   /** The time that the reader takes between two blocks does not count against `queryTimeout`. */

@@ -38,12 +38,23 @@ export interface Session {
   close(): Promise<void>;
 }
 
+/** How a key that is no number or time sorts. */
+export interface KeyOrder {
+  readonly kind: "text" | "binary";
+  /** Of its type and collation. Cuts hold only while it stays the same. */
+  readonly name: string;
+}
+
 /** A table that holds rows of its own, unlike a view or a query. Its sizes are estimates. */
 export interface StoredTable {
   readonly schema: string;
   readonly table: string;
   /** As the database spells them. */
   readonly primaryKey: readonly string[];
+  /** Of the key's first column, if ORDER BY sorts it as it compares with a `literal`. An enum, say, may not. */
+  readonly keyOrder?: KeyOrder;
+  /** Whether the rows of a range of keys lie all over the table. */
+  readonly isScattered?: boolean;
   readonly rowCount: number;
   readonly bytes: number;
   /** Set where a range of pages can be read without the rest. */

@@ -19,6 +19,8 @@ export interface JdbcOptions {
   readonly database: Database;
   readonly relations: readonly Relation[];
   readonly partitionColumn: string | undefined;
+  /** The user's word that no row's `partitionColumn` changes during a load. */
+  readonly isColumnStable: boolean;
   readonly bounds: { readonly lowerBound: string; readonly upperBound: string } | undefined;
   readonly numPartitions: number;
   /** How many chunks even a small table is cut into. */
@@ -64,6 +66,7 @@ export function readJdbcOptions(options: Options): JdbcOptions {
     database,
     relations,
     partitionColumn: options.text("partitionColumn"),
+    isColumnStable: options.boolean("stablePartitionColumn") ?? false,
     bounds: readBounds(options),
     numPartitions: numPartitions ?? DEFAULT_PARTITIONS,
     minChunks: relations.length === 1 ? (numPartitions ?? 1) : 1,

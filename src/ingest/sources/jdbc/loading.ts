@@ -6,8 +6,10 @@ import type { Json } from "../../../base/json.ts";
 import type { Rows } from "../../../delta/rows.ts";
 import { struct } from "../../../delta/schema.ts";
 import type { Load, Loading, SourceContext } from "../../source.ts";
-import { type Chunks, chunkPredicate, connectionBudget, cutColumn, planChunks, selectSql } from "./chunks.ts";
+import { type Chunks, chunkPredicate, connectionBudget, planChunks, sampledChunks } from "./chunks.ts";
+import { selectSql } from "./columns.ts";
 import { connect, readError, reading } from "./connect.ts";
+import { cutColumn, keyColumn } from "./cut-column.ts";
 import type { Session, Snapshot } from "./dialect.ts";
 import type { JdbcOptions } from "./jdbc-options.ts";
 import { isResumable, keptChunks, storedPlan } from "./load-plan.ts";
@@ -21,15 +23,19 @@ export interface LoadSettings {
   readonly heldConnections?: number;
 }
 
-interface Planned {
+interface Request {
   readonly table: JdbcTable;
+  readonly interrupted: Json | undefined;
+}
+
+interface Planned extends Request {
   readonly chunks: Chunks;
 }
 
 export async function beginLoading(
   options: JdbcOptions,
   context: SourceContext,
-  requests: readonly { readonly table: JdbcTable; readonly interrupted: Json | undefined }[],
+  requests: readonly Request[],
   { snapshotName, heldConnections = 0 }: LoadSettings,
 ): Promise<Loading> {
   const first = await connect(options, context);
@@ -42,25 +48,32 @@ export async function beginLoading(
     const planned: Planned[] = [];
     for (const { table, interrupted } of requests) {
       const kept = keptChunks(table, cutColumn(options, table), interrupted);
-      planned.push({
-        table,
-        chunks: kept ?? (await reading(options, table.relation, () => planChunks(options, first, table))),
-      });
+      const plan = (): Promise<Chunks> => planChunks(options, first, table, interrupted !== undefined);
+      planned.push({ table, interrupted, chunks: kept ?? (await reading(options, table.relation, plan)) });
     }
-    const chunkCount = planned.reduce((sum, { chunks }) => sum + chunks.cuts.length + 1, 0);
+    const chunkCount = (): number => planned.reduce((sum, { chunks }) => sum + chunks.cuts.length + 1, 0);
     sessions.push(
-      ...(await connectMore(options, context, Math.min(connectionBudget(options) - heldConnections, chunkCount) - 1)),
+      ...(await connectMore(options, context, Math.min(connectionBudget(options) - heldConnections, chunkCount()) - 1)),
     );
 
     const tables = requests.map(({ table }) => table);
     const snapshot = await options.database.dialect.beginSnapshot({ sessions, tables, snapshotName });
-    await Promise.all(
-      sessions.filter((session) => !snapshot.readers.includes(session)).map((session) => session.close()),
-    );
-    await checkUnchanged(options, present(snapshot.readers[0], "a reader"), tables);
-    if (snapshot.flaw && chunkCount > 1) context.logger.warn({}, flawWarning(snapshot.flaw, planned));
+    const reader = present(snapshot.readers[0], "a reader");
+    await checkUnchanged(options, reader, tables);
+    if (snapshot.flaw) {
+      const notes: string[] = [];
+      for (const [index, one] of planned.entries()) {
+        if (options.isColumnStable || isResumable(one.chunks)) continue;
+        const chunks = await steadyChunks(options, reader, one);
+        planned[index] = { ...one, chunks };
+        notes.push(recutNote(one, chunks));
+      }
+      if (notes.length > 0 || chunkCount() > 1)
+        context.logger.warn({}, [`Connections see different moments, as ${snapshot.flaw}.`, ...notes].join(" "));
+    }
 
-    const idle = [...snapshot.readers];
+    const idle = snapshot.readers.slice(0, chunkCount());
+    await Promise.all(sessions.filter((session) => !idle.includes(session)).map((session) => session.close()));
     const loads = planned.map((one) => loadOf({ options, context, snapshot, idle }, one));
     return { loads, concurrency: idle.length, close };
   } catch (error) {
@@ -93,12 +106,18 @@ async function checkUnchanged(options: JdbcOptions, session: Session, tables: re
   }
 }
 
-function flawWarning(flaw: string, planned: readonly Planned[]): string {
-  const movable = planned.find(({ chunks }) => !isResumable(chunks))?.chunks.by?.column.name;
-  const risk = movable
-    ? ` A row whose ${movable} changes meanwhile can be missed or read twice: cut on the primary key instead.`
-    : "";
-  return `Chunks are read at slightly different moments, as ${flaw}.${risk}`;
+/** Chunks that no row moves between: ranges of the key, or else the whole table in one statement. */
+async function steadyChunks(options: JdbcOptions, session: Session, { table, interrupted }: Planned): Promise<Chunks> {
+  const by = keyColumn(table);
+  if (by === undefined) return { by, cuts: [] };
+  const kept = keptChunks(table, by, interrupted);
+  return kept ?? reading(options, table.relation, () => sampledChunks(options, session, table, by));
+}
+
+function recutNote({ table, chunks }: Planned, { by }: Chunks): string {
+  const column = chunks.by?.column.name;
+  const how = by ? `cut on its key ${by.column.name}` : "read in one chunk";
+  return `So that no row is missed or read twice if its ${column} changes, ${table.name} is ${how}. If ${column} never changes, set stablePartitionColumn: true.`;
 }
 
 interface Readers {

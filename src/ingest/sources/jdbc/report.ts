@@ -2,8 +2,10 @@
 import { sparkName, sparkType } from "../../../delta/schema.ts";
 import type { SourcePlan } from "../../source.ts";
 import { boundText, parseBound } from "./bounds.ts";
-import { type Chunks, connectionBudget, cutColumn, planChunks, selectSql } from "./chunks.ts";
+import { type Chunks, connectionBudget, planChunks } from "./chunks.ts";
+import { selectSql } from "./columns.ts";
 import { reading } from "./connect.ts";
+import { cutColumn } from "./cut-column.ts";
 import type { Session } from "./dialect.ts";
 import type { JdbcOptions } from "./jdbc-options.ts";
 import { isResumable } from "./load-plan.ts";
@@ -26,6 +28,8 @@ export async function reportPlan(
     const estimatedRows = table.stored?.rowCount;
     const size = estimatedRows === undefined ? "" : `, about ${estimatedRows.toLocaleString("en-US")} rows`;
     lines.push(`Read ${table.identity}${size}.`, `  Columns: ${columns.join(", ")}`, `  ${describeChunks(chunks)}`);
+    if (!isResumable(chunks) && !options.isColumnStable && options.database.dialect.name !== "postgresql")
+      lines.push("  If the connections cannot share a snapshot, it is cut on its primary key instead, or not at all.");
     const { by, cuts } = chunks;
     facts[table.name] = {
       partitionColumn: by?.column.name,
@@ -76,7 +80,8 @@ async function sparkPartitioning(
   table: JdbcTable,
 ): Promise<Record<string, string>> {
   const by = cutColumn(options, table);
-  if (by === undefined) return {};
+  const kind = by?.column.type.cut;
+  if (by === undefined || kind === undefined) return {};
   const { prefix, from } = table.relation;
   const ends = ["MIN", "MAX"].map((end) =>
     selectSql(by.column, `${end}(${options.database.dialect.quoteName(by.column.name)})`),
@@ -85,12 +90,12 @@ async function sparkPartitioning(
   const [texts = []] = bounds
     ? [[bounds.lowerBound, bounds.upperBound]]
     : await session.query(`${prefix}SELECT ${ends.join(", ")} FROM ${from}`);
-  const [lower, upper] = texts.map((text) => parseBound(by.kind, text ?? ""));
+  const [lower, upper] = texts.map((text) => parseBound(kind, text ?? ""));
   if (lower === undefined || upper === undefined) return {};
   return {
     partitionColumn: by.column.name,
-    lowerBound: boundText(by.kind, lower),
-    upperBound: boundText(by.kind, upper),
+    lowerBound: boundText(kind, lower),
+    upperBound: boundText(kind, upper),
     numPartitions: String(options.numPartitions),
   };
 }

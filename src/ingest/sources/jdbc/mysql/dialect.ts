@@ -1,6 +1,6 @@
 import { codeOf, messageOf } from "../../../../base/errors.ts";
 import { allOver } from "../../../../base/in-batches.ts";
-import type { Dialect, Session, Snapshot, SnapshotRequest, StoredTable } from "../dialect.ts";
+import type { Dialect, KeyOrder, Session, Snapshot, SnapshotRequest, StoredTable } from "../dialect.ts";
 import type { SqlName } from "../relation.ts";
 
 /** In hex, it reads the same whatever `sql_mode` says of backslashes. */
@@ -58,10 +58,20 @@ async function lookUp(session: Session, { qualifiers: [database], last }: SqlNam
     schema: schema ?? "",
     table: table ?? "",
     primaryKey: key.map(([name]) => name ?? ""),
+    keyOrder: await keyOrder(session, isIt, key[0]?.[0] ?? ""),
     rowCount: Number(rowCount),
     bytes: Number(bytes),
     isLockable: engine === "InnoDB",
   };
+}
+
+/** An ENUM sorts by position and compares as text. Some other character sets change on a trip through Unicode. */
+async function keyOrder(session: Session, isTable: string, column: string): Promise<KeyOrder | undefined> {
+  const [[type, collation] = []] = await session.query(`SELECT CAST(data_type AS CHAR), collation_name
+    FROM information_schema.columns WHERE ${isTable} AND column_name = ${quoteText(column)}`);
+  const name = `${type} ${collation}`;
+  if (/^(var)?binary /.test(name)) return { kind: "binary", name };
+  return /^(var)?char (utf8|latin1|ascii)/.test(name) ? { kind: "text", name } : undefined;
 }
 
 async function begin(session: Session): Promise<void> {

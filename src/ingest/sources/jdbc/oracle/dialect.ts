@@ -48,14 +48,20 @@ async function lookUp(session: Session, { qualifiers: [owner], last }: SqlName):
   const [row] = await session.query(`SELECT owner, table_name, num_rows, avg_row_len FROM all_tables t WHERE ${isIt}`);
   if (row === undefined) return undefined;
   const key = await session.query(`
-    SELECT c.column_name FROM all_constraints t
+    SELECT c.column_name, d.data_type, SYS_CONTEXT('USERENV', 'NLS_SORT') FROM all_constraints t
     JOIN all_cons_columns c ON c.owner = t.owner AND c.constraint_name = t.constraint_name
+    JOIN all_tab_cols d ON d.owner = t.owner AND d.table_name = t.table_name AND d.column_name = c.column_name
     WHERE ${isIt} AND t.constraint_type = 'P' AND t.status = 'ENABLED' ORDER BY c.position`);
   const [schema, table, rowCount, rowBytes] = row;
+  const [[, type, sort] = []] = key;
+  // Under another NLS_SORT, text sorts by language and compares by bytes.
+  const isOrdered = type === "RAW" || (type === "VARCHAR2" && sort === "BINARY");
   return {
     schema: schema ?? "",
     table: table ?? "",
     primaryKey: key.map(([name]) => name ?? ""),
+    // Such a key is seldom in the order of a heap's rows.
+    ...(isOrdered && { keyOrder: { kind: type === "RAW" ? "binary" : "text", name: type }, isScattered: true }),
     rowCount: Number(rowCount),
     bytes: Number(rowCount) * Number(rowBytes ?? BYTES_IF_UNKNOWN),
   };

@@ -96,7 +96,7 @@ test("every chunk is as of one SCN, and after ORA-01555 the same chunks are as o
   expect(second.plan).toEqual(first.loads[0].plan);
   await rig.store(second, 1);
   expect(server.reads.map((sql) => sql.split(" FROM ")[1])).toEqual([
-    'orders AS OF SCN 9007199254740993 WHERE "ID" < 50',
+    'orders AS OF SCN 9007199254740993 WHERE "ID" < 50 OR "ID" IS NULL',
     'orders AS OF SCN 9007199254740993 WHERE "ID" >= 50',
     'orders AS OF SCN 9007199254740993 WHERE "ID" >= 50',
     'orders AS OF SCN 9007199254740994 WHERE "ID" >= 50',

@@ -16,6 +16,8 @@ const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 /** Before this version, a range of ctids costs a scan of the whole table. */
 const TID_RANGE_SCAN_VERSION = 140_000;
+/** Of a column with the order of the rows on disk. A random UUID has about 0. */
+const MIN_CORRELATION = 0.5;
 const BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
 export const postgres: Dialect = {
@@ -49,14 +51,37 @@ async function lookUp(session: Session, name: SqlName): Promise<StoredTable | un
   const [schema, table, isLockable, bytes, pages, key] = row;
   // The planner allows for growth since the last ANALYZE, and for there having been none.
   const [[plan] = []] = await session.query(`EXPLAIN SELECT FROM ${name.typed}`);
+  const primaryKey: string[] = JSON.parse(key ?? "[]");
   return {
     schema: schema ?? "",
     table: table ?? "",
-    primaryKey: JSON.parse(key ?? "[]"),
+    primaryKey,
+    ...(primaryKey[0] !== undefined && (await keyFacts(session, name, primaryKey[0]))),
     rowCount: Number(/ rows=(\d+)/.exec(plan ?? "")?.[1] ?? 0),
     bytes: Number(bytes),
     isLockable: isLockable === "t",
     ...(pages && { pageCount: Number(pages) }),
+  };
+}
+
+/** An extension's type is left out: its operators, unlike its ORDER BY, depend on the search path. */
+async function keyFacts(
+  session: Session,
+  table: SqlName,
+  column: string,
+): Promise<Pick<StoredTable, "keyOrder" | "isScattered">> {
+  const [[type, collation, isScattered] = []] = await session.query(`
+    SELECT coalesce(nullif(t.typbasetype, 0), t.oid)::regtype, (SELECT collname FROM pg_collation WHERE oid = a.attcollation),
+      (SELECT avg(abs((SELECT correlation FROM pg_stats s
+          WHERE s.schemaname = n.nspname AND s.tablename = c.relname AND s.attname = a.attname AND NOT inherited)))
+        FROM (SELECT a.attrelid AS part UNION SELECT relid FROM pg_partition_tree(a.attrelid)) parts
+        JOIN pg_class c ON c.oid = part JOIN pg_namespace n ON n.oid = c.relnamespace) < ${MIN_CORRELATION}
+    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+    WHERE a.attrelid = to_regclass(${quoteText(table.typed)}) AND a.attname = ${quoteText(column)}`);
+  const isOrdered = /^(uuid|text|character|character varying|bytea)$/.test(type ?? "");
+  return {
+    keyOrder: isOrdered ? { kind: type === "bytea" ? "binary" : "text", name: `${type} ${collation}` } : undefined,
+    isScattered: isScattered === "t",
   };
 }
 

@@ -54,13 +54,24 @@ async function lookUp(session: Session, { typed, qualifiers }: SqlName): Promise
     FROM ${catalog}.tables t JOIN ${catalog}.schemas s ON s.schema_id = t.schema_id WHERE t.object_id = ${id}`);
   if (row === undefined) return undefined;
   const key = await session.query(`
-    SELECT c.name FROM ${catalog}.indexes i
+    SELECT c.name, TYPE_NAME(c.system_type_id), c.collation_name, i.type_desc FROM ${catalog}.indexes i
     JOIN ${catalog}.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
     JOIN ${catalog}.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id
     WHERE i.object_id = ${id} AND i.is_primary_key = 1 AND k.key_ordinal > 0 ORDER BY k.key_ordinal`);
   const [schema, table, rowCount, bytes] = row;
-  const primaryKey = key.map(([name]) => name ?? "");
-  return { schema: schema ?? "", table: table ?? "", primaryKey, rowCount: Number(rowCount), bytes: Number(bytes) };
+  const [[, type, collation, index] = []] = key;
+  // Beside an N'...' literal, a varchar of an SQL_ collation compares in another order than it sorts in.
+  const isOrdered = /^(uniqueidentifier|n(var)?char|(var)?binary)$/.test(type ?? "");
+  const kind = type?.endsWith("binary") ? "binary" : "text";
+  return {
+    schema: schema ?? "",
+    table: table ?? "",
+    primaryKey: key.map(([name]) => name ?? ""),
+    keyOrder: isOrdered ? { kind, name: `${type} ${collation}` } : undefined,
+    isScattered: index === "NONCLUSTERED",
+    rowCount: Number(rowCount),
+    bytes: Number(bytes),
+  };
 }
 
 async function beginSnapshot({ sessions, tables }: SnapshotRequest): Promise<Snapshot> {

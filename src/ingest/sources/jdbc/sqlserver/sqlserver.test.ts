@@ -53,7 +53,8 @@ vi.doMock("tedious", () => ({ Connection, Request }));
 function answer(sql: string) {
   if (sql.includes("describe_first_result_set")) return server.columns.map((column) => [...column, null]);
   if (sql.includes("sys.tables")) return [["dbo", "Orders", "1000", "8192"]];
-  if (sql.includes("is_primary_key")) return [["id"]];
+  if (sql.includes("is_primary_key")) return server.key;
+  if (sql.includes("NTILE")) return server.quantiles;
   if (sql.includes("snapshot_isolation_state")) return [[server.hasSnapshots ? 1 : 0]];
   if (sql.includes("WHERE 1 = 0") && server.probeError) throw server.probeError;
   return /^SELECT (\[|CONVERT)/.test(sql) ? server.rows() : [];
@@ -61,6 +62,7 @@ function answer(sql: string) {
 
 beforeEach(() => {
   server = { configs: [], statements: [], columns: [["id", "int", 10, 0]], rows: () => [], hasSnapshots: true };
+  Object.assign(server, { key: [["id", "int", null, "CLUSTERED"]], quantiles: [[1], [50]] });
 });
 
 const rig = await jdbcRig();
@@ -104,21 +106,43 @@ test("a tenth of a microsecond is cut only if customSchema says so", async () =>
   expect(cut).toEqual([{ id: "2024-01-31 18:30:00.123456+00" }]);
 });
 
+const byDay = { partitionColumn: "day", lowerBound: "2024-01-01", upperBound: "2024-01-03", numPartitions: 2 };
+
 test("cuts are dates that no language misreads, and each session has a snapshot", async () => {
   server.columns.push(["day", "date", 10, 0]);
-  const { warnings } = await rig.load({
-    ...source,
-    partitionColumn: "day",
-    lowerBound: "2024-01-01",
-    upperBound: "2024-01-03",
-    numPartitions: 2,
-  });
+  const { warnings } = await rig.load({ ...source, ...byDay, stablePartitionColumn: true });
   expect(reads().map((sql) => sql.split(" WHERE ")[1])).toEqual([
     "[day] < CONVERT(date, '2024-01-02', 121) OR [day] IS NULL",
     "[day] >= CONVERT(date, '2024-01-02', 121)",
   ]);
   expect(server.statements.filter((sql) => sql.includes("LEVEL SNAPSHOT"))).toHaveLength(2);
-  expect(warnings).toEqual([expect.stringMatching(/cannot share a snapshot.*whose day changes/)]);
+  expect(warnings).toEqual([expect.stringMatching(/cannot share a snapshot/)]);
+});
+
+test.each([
+  ["int", [[1], [50]], ["[id] < 50 OR [id] IS NULL", "[id] >= 50"]],
+  ["nvarchar", [["a"], ["o'b"]], ["[id] < N'o''b' OR [id] IS NULL", "[id] >= N'o''b'"]],
+  ["varchar", [], [undefined]],
+])("cuts on a column that may change give way to a key of %s, if it can be cut", async (type, quantiles, wheres) => {
+  Object.assign(server, {
+    columns: [
+      ["id", type, 0, 0],
+      ["day", "date", 10, 0],
+    ],
+    key: [["id", type]],
+    quantiles,
+  });
+  const { warnings } = await rig.load({ ...source, ...byDay });
+  expect(reads().map((sql) => sql.split(" WHERE ")[1])).toEqual(wheres);
+  expect(warnings).toEqual([expect.stringMatching(/cannot share a snapshot.*stablePartitionColumn/)]);
+});
+
+test("a datetime key is looked up as a datetime", async () => {
+  server.columns = [["id", "datetime", 23, 3]];
+  const opened = (await rig.open(source)).source;
+  expect(opened.literal(opened.tables[0].columns[0], "2024-01-31 18:30:00.003+00")).toBe(
+    "CONVERT(datetime, CONVERT(datetime2(6), '2024-01-31 18:30:00.003', 121))",
+  );
 });
 
 test("snapshot isolation is not asked for where it is off", async () => {

@@ -71,6 +71,11 @@ function typeOf(name: string, precision: number, scale: number, preferNtz: boole
     case "numeric":
       return converted(sizedDecimal(precision, scale), 0);
     case "datetime":
+      // It counts in 300ths of a second, so that its .003 is not the .003 of a datetime2.
+      return {
+        ...converted(timeType("timestamp", preferNtz), ISO_WITH_SPACE),
+        narrow: (literal) => `CONVERT(datetime, ${literal})`,
+      };
     case "datetime2":
     case "smalldatetime":
       return converted(timeType("timestamp", preferNtz, scale), ISO_WITH_SPACE);
