@@ -1,7 +1,13 @@
-// A table in DuckDB that takes what a gatherer yields, as the Delta sink would.
+// Tables that take what a gatherer yields.
+import { onTestFinished } from "vitest";
+import { systemClock as clock } from "../../src/base/clock.ts";
 import { duckType, quoteName } from "../../src/delta/duck-text.ts";
-import { decimalOf, sparkType } from "../../src/delta/schema.ts";
+import { decimalOf, fieldNamed, sparkType } from "../../src/delta/schema.ts";
 import { kafkaRows } from "../../src/ingest/columns/kafka-rows.ts";
+import { DeltaOutlet } from "../../src/ingest/sinks/delta-outlet.ts";
+import { fileStore } from "../../src/objects/file-store.ts";
+import { recordingLogger } from "./recording-logger.ts";
+import { scratchFolder } from "./scratch.ts";
 
 /** The same shape with text for each number and time. Numbers widen exactly by way of it. */
 function asText(type) {
@@ -13,6 +19,25 @@ function asText(type) {
 
 export const isNumeric = (type) => type === "long" || type === "double" || decimalOf(type) !== undefined;
 
+/** Each is a value, or an object with the parts of a record. */
+function addRecords(gatherer, records, firstOffset) {
+  for (const [index, each] of records.entries()) {
+    const { key = null, value = null, ...rest } = each?.constructor === Object ? each : { value: each };
+    const bytes = (text) => (text === null ? null : Buffer.from(text));
+    const record = {
+      offset: firstOffset + index,
+      timestampMs: 0,
+      headers: [],
+      key: bytes(key),
+      value: bytes(value),
+      ...rest,
+    };
+    gatherer.add({ topic: "t", partition: 3, isLogAppendTime: false, record });
+    record.value?.fill(0);
+  }
+}
+
+/** Lives in DuckDB, which is quicker than the Delta sink. */
 export class GatheredTable {
   schema;
   misfits = { rescued: 0, malformed: 0 };
@@ -34,6 +59,7 @@ export class GatheredTable {
   restart() {
     const target = {
       schema: () => this.schema,
+      partitionColumns: () => [],
       rows: async (columns) => {
         this.reads++;
         return { sql: `SELECT ${columns.map(quoteName)} FROM ${this.#name}`, release: async () => {} };
@@ -43,22 +69,9 @@ export class GatheredTable {
     return this;
   }
 
-  /** Each is a value, or an object with the parts of a record. */
   add(...records) {
-    for (const each of records) {
-      const { key = null, value = null, ...rest } = each?.constructor === Object ? each : { value: each };
-      const bytes = (text) => (text === null ? null : Buffer.from(text));
-      const record = {
-        offset: this.#offset++,
-        timestampMs: 0,
-        headers: [],
-        key: bytes(key),
-        value: bytes(value),
-        ...rest,
-      };
-      this.gatherer.add({ topic: "t", partition: 3, isLogAppendTime: false, record });
-      record.value?.fill(0);
-    }
+    addRecords(this.gatherer, records, this.#offset);
+    this.#offset += records.length;
     return this;
   }
 
@@ -105,5 +118,68 @@ export class GatheredTable {
       ({ name, type }) => `${quoteName(name)}::${duckType(asText(type))} AS ${quoteName(name)}`,
     );
     return `SELECT * REPLACE (${casts}) FROM ${this.#name}`;
+  }
+}
+
+/** Lives in a folder, and is written by the Delta sink. */
+export class LandedTable {
+  misfits = { rescued: 0, malformed: 0 };
+  gatherer;
+  #duck;
+  #format;
+  #parts;
+  #outlet;
+  #offset = 0;
+
+  constructor(duck, { partitionBy, properties = {}, ...format }) {
+    const folder = scratchFolder();
+    onTestFinished(folder.remove);
+    const context = {
+      duck,
+      clock,
+      logger: recordingLogger(),
+      openObjects: async (path) => fileStore(path),
+      pipelineName: "test",
+    };
+    const settings = { partitionBy, properties, mergeKeys: format.mergeKeys };
+    this.#duck = duck;
+    this.#format = { format: "json", ...format };
+    this.#parts = { context, settings, table: {}, description: "t", locate: async () => folder.path };
+  }
+
+  async restart() {
+    await this.gatherer?.close();
+    this.#outlet = await DeltaOutlet.open(this.#parts);
+    this.gatherer = kafkaRows(this.#format, { duck: this.#duck, target: this.#outlet.target, namesTopic: false });
+    return this;
+  }
+
+  add(...records) {
+    addRecords(this.gatherer, records, this.#offset);
+    this.#offset += records.length;
+    return this;
+  }
+
+  async commit(...records) {
+    const { rows, misfits } = await this.add(...records).gatherer.take();
+    await this.#outlet.commit({ table: "t", rows, position: this.#offset }, this.#offset);
+    this.misfits.rescued += misfits.rescued;
+    this.misfits.malformed += misfits.malformed;
+    await rows.release();
+    return this;
+  }
+
+  typeOf(column) {
+    return sparkType(fieldNamed(this.#outlet.target.schema(), column).type);
+  }
+
+  /** Each row by offset, as a list of the expressions' texts. */
+  async query(...expressions) {
+    const rows = await this.#outlet.target.rows();
+    const texts = expressions.map((each) => `(${each})::VARCHAR`);
+    const order = this.#format.format === "raw" ? '"offset"' : "_offset";
+    const found = await this.#duck.all(`SELECT [${texts.join()}] AS v FROM (${rows.sql}) ORDER BY ${order}`);
+    await rows.release();
+    return found.map(({ v }) => v);
   }
 }

@@ -1,6 +1,7 @@
 import type { DataType } from "../../delta/schema.ts";
 import type { Learner } from "./learner.ts";
 import { Line } from "./line.ts";
+import { isPartitionValue } from "./partitions.ts";
 import { pathStep, Rescued } from "./rescued.ts";
 import { copyNumber, copyScalar, isMapKey } from "./scalars.ts";
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, Scanner } from "./scanner.ts";
@@ -20,6 +21,8 @@ export class Copier {
   mayLearn = false;
   /** Whether it had a value such as `[]`, which has no column, and shows no type for one. */
   hasUntyped = false;
+  /** If not, the values of partition columns are rescued. */
+  fillsPartitions = true;
 
   readonly #root: StructSlot;
   readonly #learner: Learner;
@@ -133,7 +136,7 @@ export class Copier {
         if (earlierAt !== undefined) this.#shadowed.add(earlierAt);
         if (scanner.skipNull()) continue;
         strangers = (strangers ?? new Map()).set(name, nameAt);
-        this.#stranger(struct, depth + 1);
+        this.#stranger(name, struct, depth + 1);
       }
       if (depth > 0 && this.#pathExcess() - excess > SPARE_PATH_CHARS) return false;
     }
@@ -154,15 +157,28 @@ export class Copier {
 
   #labelled(member: Member, depth: number): boolean {
     const mark = this.#line.length;
+    const start = this.#scanner.at;
     this.#line.ascii(member.label);
-    if (this.#value(member.slot, depth, member.isKey)) return true;
+    if (this.#value(member.slot, depth, member.isKey)) {
+      if (!member.isPartition) return true;
+      const { slot, label } = member;
+      member.cell = this.#line.textFrom(mark);
+      const fits = slot.kind !== "scalar" || isPartitionValue(slot.type, member.cell.slice(label.length, -1));
+      if (fits && this.fillsPartitions) return true;
+      this.#scanner.at = start;
+      this.#rescue(depth);
+    }
     this.#line.length = mark;
     return false;
   }
 
-  #stranger(struct: StructSlot, depth: number): void {
-    const showsType = this.#rescue(depth);
-    if (!this.#learner.hasRoomIn(struct)) return;
+  #stranger(name: string, struct: StructSlot, depth: number): void {
+    const path = this.#pathText(depth);
+    const start = this.#scanner.at;
+    const showsType = this.#scanner.skipValue();
+    const hasRoom = this.#learner.hasRoomFor(name, struct);
+    this.rescued.add(path, this.#scanner.textFrom(start), showsType || !hasRoom);
+    if (!hasRoom) return;
     if (showsType) this.mayLearn = true;
     else this.hasUntyped = true;
   }
@@ -226,8 +242,12 @@ export class Copier {
     if (!this.#scanner.skipNull()) this.#rescue(depth, `#${this.rescued.count + 1}`);
   }
 
-  /** Passes a value, and returns whether it held a scalar. */
-  #rescue(depth: number, suffix = ""): boolean {
+  /** Passes a value. */
+  #rescue(depth: number, suffix = ""): void {
+    this.rescued.add(this.#pathText(depth) + suffix, this.#scanner.valueText());
+  }
+
+  #pathText(depth: number): string {
     const scanner = this.#scanner;
     const start = scanner.at;
     const steps = this.#path.slice(0, depth).map((step, index) => {
@@ -235,8 +255,6 @@ export class Copier {
       return pathStep(step < 0 ? ~step : scanner.string(), index === 0);
     });
     scanner.at = start;
-    const holdsScalar = scanner.skipValue();
-    this.rescued.add(steps.join("") + suffix, scanner.textFrom(start));
-    return holdsScalar;
+    return steps.join("");
   }
 }

@@ -1,17 +1,17 @@
+import { UserError } from "../../base/user-error.ts";
 import { type DataType, field, type StructType } from "../../delta/schema.ts";
 import { Copier } from "./copier.ts";
 import { declare } from "./declare.ts";
 import type { GathererParts } from "./gatherer.ts";
-import { Learner } from "./learner.ts";
+import { Learner, type NamedColumns } from "./learner.ts";
 import type { Line } from "./line.ts";
 import { JsonKeys } from "./merge-keys.ts";
 import { FEED_COLUMNS } from "./names.ts";
-import type { Rescued } from "./rescued.ts";
-import { StructSlot } from "./slots.ts";
+import { RESCUED, type Rescued } from "./rescued.ts";
+import { type Member, StructSlot, slotOf } from "./slots.ts";
 import { labelOf, type SpoolColumn } from "./spool.ts";
 import { checkStoredNumbers, markStored } from "./stored-numbers.ts";
 
-const RESCUED: SpoolColumn = { tag: "r", field: field("_rescued_data", "string") };
 const RAW_VALUE: SpoolColumn = { tag: "v", field: field("_raw_value", "binary") };
 
 /** `untyped` and `unchecked` are written too, with values rescued that might fit at the end of the batch. */
@@ -26,12 +26,14 @@ export class JsonColumns {
   readonly #root: StructSlot;
   readonly #learner: Learner;
   readonly #copier: Copier;
+  readonly #partitionNames: readonly string[];
+  #partitions: readonly Member[] = [];
   /** Each path and type that the table had at the start, or was given by us. */
   readonly #expected = new Set<string>();
 
   constructor(
     declared: StructType | undefined,
-    keys: readonly string[],
+    named: NamedColumns,
     envelopeNames: readonly string[],
     parts: GathererParts,
   ) {
@@ -44,23 +46,28 @@ export class JsonColumns {
     markStored(this.#root);
     declare(this.#root, declared?.fields.filter(isJson) ?? []);
     for (const leaf of leavesOf(stored)) this.#expected.add(leaf);
-    this.keys = new JsonKeys(this.#root, keys, [...ownNames, ...FEED_COLUMNS]);
-    this.keys.columns();
-    this.#learner = new Learner(this.#root);
+    const { keys, partitions } = named;
+    this.#partitionNames = partitions;
+    for (const name of keys) checkName("merge key", name, this.#root);
+    for (const name of partitions) checkName("partition column", name, this.#root);
+    this.keys = new JsonKeys(this.#root, keys);
+    this.#markNamed();
+    this.#learner = new Learner(this.#root, named);
     this.#copier = new Copier(this.#root, this.#learner);
     this.rescued = this.#copier.rescued;
   }
 
-  /** Writes the cells of a value, or of none. */
-  write(json: Buffer | null, line: Line): Written {
+  /** Writes the cells of a value, or of none. Without `fillsPartitions`, the values of partition columns are rescued. */
+  write(json: Buffer | null, line: Line, fillsPartitions = true): Written {
     const copier = this.#copier;
+    copier.fillsPartitions = fillsPartitions;
     const mark = line.length;
     if (json === null) {
       copier.reset();
       return "written";
     }
     if (!copier.copy(json, line)) {
-      this.rescued.note("value", "is not a JSON object; see _raw_value");
+      this.rescued.note("value", '"is not a JSON object; see _raw_value"');
       line.ascii(labelOf(RAW_VALUE.tag));
       line.base64(json);
       line.comma();
@@ -68,7 +75,7 @@ export class JsonColumns {
     }
     if (copier.mayLearn) {
       const isWaiting = this.#learner.learn(json) === "waiting";
-      this.keys.columns();
+      this.#markNamed();
       line.length = mark;
       copier.copy(json, line);
       if (isWaiting) return "unchecked";
@@ -76,10 +83,19 @@ export class JsonColumns {
     return copier.hasUntyped ? "untyped" : "written";
   }
 
-  writeRescued(line: Line): void {
-    line.ascii(labelOf(RESCUED.tag));
-    line.string(this.rescued.text());
-    line.comma();
+  /** What the row being written has in its partition columns. */
+  partitionCells(): string {
+    let cells = "";
+    for (const column of this.#partitions) if (this.#copier.hasFilled(column)) cells += column.cell;
+    return cells;
+  }
+
+  /** Rows cannot be stored without the partition columns. One that no record has brought takes any value, as text. */
+  addPartitionColumns(): void {
+    for (const name of this.#partitionNames) {
+      if (!this.#root.column(name)) this.#root.declare(name, slotOf("string", false), {});
+    }
+    this.#markNamed();
   }
 
   /** Whether the row being written has all its keys. */
@@ -116,6 +132,18 @@ export class JsonColumns {
     markStored(this.#root);
     return columns;
   }
+
+  #markNamed(): void {
+    this.keys.columns();
+    this.#partitions = this.#partitionNames.flatMap((name) => this.#root.column(name) ?? []);
+    for (const column of this.#partitions) column.isPartition = true;
+  }
+}
+
+function checkName(role: string, name: string, root: StructSlot): void {
+  const column = root.column(name) ? name : root.nameFor(name);
+  if (column === name) return;
+  throw new UserError(`The ${role} "${name}" cannot be a column's name.`, `Name its column: ${column}.`);
 }
 
 function leavesOf(type: DataType | undefined, path = ""): string[] {

@@ -93,6 +93,12 @@ describe("inference", () => {
     expect((await landed.rows())[0]).toMatchObject({ a: [], b: { y: null }, _rescued_data: '{"d":[null]}' });
   });
 
+  test("does not count an empty value that only lacks a type", async () => {
+    const landed = await table().commit('{"n":1,"tags":[],"more":{}}', '{"n":[]}');
+    expect(await landed.column("_rescued_data")).toEqual(['{"tags":[],"more":{}}', '{"n":[]}']);
+    expect(landed.misfits.rescued).toBe(1);
+  });
+
   test("rescues misfits by path, as they were written", async () => {
     const landed = await table().commit(
       '{"n":1,"o":{"a.b":"x"},"l":[1]}',

@@ -12,21 +12,30 @@ const LIMITS = {
   nameChars: 255,
 } as const;
 
+/** The columns that the table's settings name. They are added whatever the limit on fields. */
+export interface NamedColumns {
+  readonly keys: readonly string[];
+  readonly partitions: readonly string[];
+}
+
 /** Adds and widens slots for a record. It runs only when the copier has met something new, so it may be slow. */
 export class Learner {
   fieldCount: number;
   readonly #root: StructSlot;
+  readonly #named: NamedColumns;
   readonly #scanner = new Scanner();
   #mustWait = false;
 
-  constructor(root: StructSlot) {
+  constructor(root: StructSlot, named: NamedColumns) {
     this.#root = root;
+    this.#named = named;
     this.fieldCount = [...slotsBelow(root)].filter(({ path }) => typeof path.at(-1) === "string").length;
   }
 
-  hasRoomIn(struct: StructSlot): boolean {
+  hasRoomFor(name: string, struct: StructSlot): boolean {
     const isFull = struct !== this.#root && struct.members.length >= LIMITS.fieldsOfNestedStruct;
-    return !isFull && this.fieldCount < LIMITS.fields;
+    if (!isFull && this.fieldCount < LIMITS.fields) return true;
+    return this.#isAmong(this.#named.keys, name, struct) || this.#isAmong(this.#named.partitions, name, struct);
   }
 
   /** Takes a valid JSON object. It is `waiting` if a column would widen, once the table's values are checked. */
@@ -70,7 +79,7 @@ export class Learner {
     for (const [name, at] of this.#scanner.members()) {
       const member = struct.find(name);
       if (member) this.#value(member.slot, at, depth);
-      else if (this.hasRoomIn(struct) && name.length <= LIMITS.nameChars) {
+      else if (this.#mayAdd(name, at, struct)) {
         // Counted first, so that the fields inside it see it.
         this.fieldCount++;
         const slot = this.#value(undefined, at, depth);
@@ -79,6 +88,17 @@ export class Learner {
       }
     }
     return struct.members.length > 0 ? struct : undefined;
+  }
+
+  #mayAdd(name: string, at: number, struct: StructSlot): boolean {
+    const byte = this.#scanner.bytes[at];
+    const isNested = byte === OPEN_OBJECT || byte === OPEN_ARRAY;
+    if (isNested && this.#isAmong(this.#named.partitions, name, struct)) return false;
+    return this.hasRoomFor(name, struct) && name.length <= LIMITS.nameChars;
+  }
+
+  #isAmong(columns: readonly string[], name: string, struct: StructSlot): boolean {
+    return struct === this.#root && columns.some((each) => each.toLowerCase() === struct.nameFor(name).toLowerCase());
   }
 
   #array(known: Slot | undefined, depth: number): Slot | undefined {

@@ -26,6 +26,10 @@ export class Line {
     this.length = at;
   }
 
+  textFrom(start: number): string {
+    return this.bytes.toString("utf8", start, this.length);
+  }
+
   comma(): void {
     this.#room(1)[this.length++] = COMMA;
   }

@@ -1,6 +1,5 @@
-import { UserError } from "../../base/user-error.ts";
 import { isText } from "./envelope.ts";
-import { columnName, folded, freeName } from "./names.ts";
+import { columnName, folded } from "./names.ts";
 import { OPEN_OBJECT, QUOTE, Scanner } from "./scanner.ts";
 import type { Member, StructSlot } from "./slots.ts";
 
@@ -12,14 +11,9 @@ export class JsonKeys {
   #columns: Member[] | undefined;
   #memberCount = -1;
 
-  constructor(root: StructSlot, names: readonly string[], reservedNames: readonly string[]) {
+  constructor(root: StructSlot, names: readonly string[]) {
     this.#root = root;
     this.#names = names;
-    for (const name of names) {
-      const column = freeName(columnName(name), new Set(reservedNames.map(folded)));
-      if (column === name || root.column(name)) continue;
-      throw new UserError(`The merge key "${name}" cannot be a column's name.`, `Name its column: ${column}.`);
-    }
   }
 
   /** Marks and returns their columns, once all are there. */

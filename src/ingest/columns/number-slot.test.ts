@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GatheredTable } from "../../../test/support/gathered-table.ts";
+import { GatheredTable, LandedTable } from "../../../test/support/gathered-table.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 
 const duck = await testDuck();
@@ -64,4 +64,15 @@ test("records that wait for a wider column ask for a commit before they fill mem
   while (!table.gatherer.isFull && table.gatherer.count < 100) table.add(json);
   expect(table.gatherer.count).toBe(42);
   expect((await table.commit()).misfits.rescued).toBe(0);
+});
+
+test("an append-only table rescues a number that would need its files rewritten", async () => {
+  const table = await new LandedTable(duck, { properties: { "delta.appendOnly": "true" } }).restart();
+  await table.commit('{"n":10}');
+  await table.commit('{"n":9.99,"m":1}', '{"n":11,"m":0.5}');
+  expect(await table.query("n", "m", "_rescued_data")).toEqual([
+    ["10", null, null],
+    [null, "1.0", '{"n":9.99}'],
+    ["11", "0.5", null],
+  ]);
 });

@@ -25,6 +25,8 @@ export class NumberSlot {
   isUnchecked = false;
   /** Whether a record waits for that. */
   wantsCheck = false;
+  /** Whether the table's files cannot be rewritten, so that the type must stay. */
+  #isFixed = false;
   #type: PrimitiveType = "long";
   family: "integer" | "float" | "decimal" = "integer";
   #maxIntegerDigits = 0;
@@ -58,7 +60,7 @@ export class NumberSlot {
 
   /** Widens the type for a number that it does not hold, if it can do so now. */
   widenFor(numeral: Numeral): boolean {
-    const wider = this.isInferred ? this.#widerType(numeral) : undefined;
+    const wider = this.isInferred && !this.#isFixed ? this.#widerType(numeral) : undefined;
     if (wider === undefined) return false;
     if (this.isUnchecked) this.wantsCheck = true;
     else this.#retype(wider);
@@ -68,6 +70,11 @@ export class NumberSlot {
   /** Whether `widenFor` failed only for want of a check. */
   waitsFor(numeral: Numeral): boolean {
     return this.wantsCheck && this.#widerType(numeral) !== undefined;
+  }
+
+  fix(): void {
+    this.#isFixed = true;
+    this.wantsCheck = false;
   }
 
   checked(stored: Extent): void {

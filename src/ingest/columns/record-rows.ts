@@ -3,9 +3,12 @@ import { UserError } from "../../base/user-error.ts";
 import type { MemoryLoan } from "../../delta/duck-memory.ts";
 import { ChangeColumn, type Changes, type Rows } from "../../delta/rows.ts";
 import { field, struct } from "../../delta/schema.ts";
-import { type Envelope, envelopeField, writeCell } from "./envelope.ts";
+import type { Envelope } from "./envelope.ts";
+import { EnvelopeCells, type EnvelopeOutcome } from "./envelope-cells.ts";
 import type { Gathered, Gatherer, GathererParts, ValueFormat } from "./gatherer.ts";
 import { JsonColumns } from "./json-columns.ts";
+import { AMPLE_PARTITIONS, Partitions } from "./partitions.ts";
+import { RESCUED, Rescued } from "./rescued.ts";
 import { labelOf, Spool, type SpoolColumn } from "./spool.ts";
 
 const MAX_SPOOL_BYTES = 192 * MIB;
@@ -18,6 +21,7 @@ const MEMORY_PER_ROW_BYTE = 32;
 const ACTION: SpoolColumn = { tag: "a", field: field(ChangeColumn.action, "string") };
 const ORDER: SpoolColumn = { tag: "o", field: field(ChangeColumn.order, "long") };
 const ORDER_LABEL = labelOf(ORDER.tag);
+const NONE: readonly never[] = [];
 
 /**
  * Gathers rows from anything that has a value in bytes, such as a Kinesis record or a line of a file:
@@ -29,27 +33,28 @@ const ORDER_LABEL = labelOf(ORDER.tag);
  *     }, { duck, target });
  *
  * `json` gives a column for each field of the value, the envelope's columns, `_rescued_data` and `_raw_value`. `raw`
- * gives the envelope's columns alone. Throws UserError if the format does not suit the table.
+ * gives the envelope's columns, and `_rescued_data` if a row needs it. Throws UserError if the format does not suit the
+ * table.
  */
 export function recordRows<Item>(format: ValueFormat, envelope: Envelope<Item>, parts: GathererParts): Gatherer<Item> {
   return new RecordRows(format, envelope, parts);
 }
 
 /** What a row needs once its envelope is written. */
-interface Remainder {
+interface Remainder extends EnvelopeOutcome {
   /** The value, or the key fields of a tombstone that deletes. */
   json: Buffer | null;
-  action: "upsert" | "delete" | "insert";
-  /** An envelope column that could not hold its value. */
-  misfit: { readonly name: string; readonly value: number } | undefined;
+  isTombstone: boolean;
 }
 
 class RecordRows<Item> implements Gatherer<Item> {
   count = 0;
   readonly #envelope: Envelope<Item>;
   readonly #parts: GathererParts;
-  readonly #cells: readonly (SpoolColumn & { readonly label: string; readonly isKey: boolean })[];
+  readonly #cells: EnvelopeCells<Item>;
   readonly #json: JsonColumns | undefined;
+  readonly #rescued: Rescued;
+  readonly #partitions: Partitions | undefined;
   readonly #merges: boolean;
   readonly #extraMemory: MemoryLoan;
   #spool: Spool;
@@ -58,22 +63,25 @@ class RecordRows<Item> implements Gatherer<Item> {
   #waiting: (Remainder & { readonly begun: Buffer; readonly place: string })[] = [];
   #waitingBytes = 0;
   #wantsCheck = false;
+  #hasRescued = false;
   #refusal: UserError | undefined;
 
   constructor({ format, schema, mergeKeys = [] }: ValueFormat, envelope: Envelope<Item>, parts: GathererParts) {
     const names = envelope.columns.map(({ name }) => name.toLowerCase());
-    const jsonKeys = mergeKeys.filter((key) => !names.includes(key.toLowerCase()));
+    const isOfJson = (name: string): boolean => !names.includes(name.toLowerCase());
+    const jsonKeys = mergeKeys.filter(isOfJson);
     if (format === "raw" && jsonKeys.length > 0) {
       const fix = `Choose from ${envelope.columns.map(({ name }) => name).join(", ")}, or use the json format.`;
       throw new UserError(`The merge key "${jsonKeys[0]}" is not a column of the raw format.`, fix);
     }
     this.#envelope = envelope;
     this.#parts = parts;
-    this.#cells = envelope.columns.map((column, index) => {
-      const isKey = mergeKeys.some((key) => key.toLowerCase() === names[index]);
-      return { tag: `e${index}`, label: labelOf(`e${index}`), field: envelopeField(column), isKey };
-    });
-    this.#json = format === "json" ? new JsonColumns(schema, jsonKeys, names, parts) : undefined;
+    const partitionColumns = parts.target.partitionColumns?.() ?? [];
+    this.#cells = new EnvelopeCells(envelope, mergeKeys, partitionColumns);
+    this.#partitions = partitionColumns.length > 0 ? new Partitions() : undefined;
+    const named = { keys: jsonKeys, partitions: partitionColumns.filter(isOfJson) };
+    this.#json = format === "json" ? new JsonColumns(schema, named, names, parts) : undefined;
+    this.#rescued = this.#json?.rescued ?? new Rescued();
     this.#merges = mergeKeys.length > 0;
     this.#extraMemory = parts.duck.memory.loan();
     this.#spool = new Spool(parts.duck.scratch);
@@ -81,6 +89,9 @@ class RecordRows<Item> implements Gatherer<Item> {
 
   get isFull(): boolean {
     const needsCheck = this.#wantsCheck && this.#waitingBytes >= MAX_WAITING_BYTES;
+    // A row that waits for a wider column may have a partition that is not counted yet.
+    const uncounted = this.#wantsCheck ? this.#waiting.length : 0;
+    if (this.#partitions && this.#partitions.count + uncounted >= AMPLE_PARTITIONS) return true;
     return this.#spool.sizeBytes >= MAX_SPOOL_BYTES || needsCheck || this.#refusal !== undefined;
   }
 
@@ -88,7 +99,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     const row = this.#begin(item);
     this.count++;
     // With no key column yet, the table has no row that a tombstone could delete.
-    if (row.action === "delete" && this.#json && !this.#json.keys.columns()) this.#spool.cancelRow();
+    if (row.isTombstone && this.#json && !this.#json.keys.columns()) this.#spool.cancelRow();
     else if (!this.#finish(row, item)) {
       const json = row.json && Buffer.from(row.json);
       const begun = this.#spool.cancelRow();
@@ -105,12 +116,14 @@ class RecordRows<Item> implements Gatherer<Item> {
       this.#finish(row, undefined, row.place);
     }
     if (this.#refusal) throw this.#refusal;
+    if (spool.rowCount > 0) this.#json?.addPartitionColumns();
     const furtherFields = Math.max(0, (this.#json?.fieldCount ?? 0) - USUAL_FIELDS);
     await this.#extraMemory.raiseTo(
       furtherFields * MEMORY_PER_FIELD_BYTES + spool.longestRowBytes * MEMORY_PER_ROW_BYTE,
     );
 
-    const columns = this.#json?.finish(this.#cells) ?? this.#cells;
+    const cells = this.#cells.columns;
+    const columns = this.#json?.finish(cells) ?? (this.#hasRescued ? [...cells, RESCUED] : cells);
     const rows: Rows = {
       schema: struct(columns.map((column) => column.field)),
       sql: spool.finish(this.#merges ? [...columns, ACTION, ORDER] : columns),
@@ -123,6 +136,8 @@ class RecordRows<Item> implements Gatherer<Item> {
     this.#waiting = [];
     this.#waitingBytes = 0;
     this.#wantsCheck = false;
+    this.#hasRescued = false;
+    this.#partitions?.clear();
     this.count = 0;
     return gathered;
   }
@@ -134,28 +149,22 @@ class RecordRows<Item> implements Gatherer<Item> {
 
   #begin(item: Item): Remainder {
     const { line } = this.#spool;
-    const row: Remainder = { json: this.#envelope.value(item), action: "upsert", misfit: undefined };
+    const row: Remainder = {
+      json: this.#envelope.value(item),
+      isTombstone: false,
+      lacksKey: false,
+      unwritten: undefined,
+    };
     line.ascii("{");
-    let index = 0;
-    for (const column of this.#envelope.columns) {
-      const cell = this.#cells[index++];
-      const mark = line.length;
-      line.ascii(cell?.label ?? "");
-      const outcome = writeCell(line, column, item);
-      if (outcome === "written") line.comma();
-      else {
-        line.length = mark;
-        if (cell?.isKey) row.action = "insert";
-        if (outcome === "misfit") row.misfit = { name: column.name, value: Number(column.read(item)) };
-      }
-    }
+    this.#cells.write(item, line, row);
     if (!this.#merges) return row;
     line.ascii(ORDER_LABEL);
     line.integer(this.count);
     line.comma();
-    if (row.json === null && row.action === "upsert") {
+    if (row.json === null && !row.lacksKey) {
       row.json = this.#json?.keys.objectFrom(this.#envelope.key?.(item) ?? null) ?? null;
-      row.action = row.json || !this.#json ? "delete" : "insert";
+      row.isTombstone = row.json !== null || !this.#json;
+      row.lacksKey = !row.isTombstone;
     }
     return row;
   }
@@ -166,6 +175,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     const { line } = this.#spool;
     const mark = line.length;
     const written = json?.write(row.json, line);
+    const isAdmitted = this.#admit(row);
     const shouldWait = written === "unchecked" || (written === "untyped" && this.#waitingBytes < MAX_WAITING_BYTES);
     if (shouldWait && place === undefined) {
       this.#wantsCheck ||= written === "unchecked";
@@ -173,17 +183,40 @@ class RecordRows<Item> implements Gatherer<Item> {
       return false;
     }
 
-    const action = this.#merges && json && !json.hasKeys() ? "insert" : row.action;
-    if (action === "insert") json?.rescued.note("key", "has no value for a merge key, so the row was only added");
-    if (row.misfit) json?.rescued.note(row.misfit.name, row.misfit.value);
-    if (json?.rescued.count) json.writeRescued(line);
-    if (json?.rescued.count || action === "insert" || row.misfit) this.#misfits.rescued++;
+    if (!isAdmitted) {
+      line.length = mark;
+      json?.write(row.json, line, false);
+    }
+    const rescued = this.#rescued;
+    if (!json) rescued.truncate(0);
+    let lacksKey = row.lacksKey || (this.#merges && json?.hasKeys() === false);
+    for (const { name, isKey, json, cell } of row.unwritten ?? NONE) {
+      if (cell !== undefined && isAdmitted) line.append(Buffer.from(cell));
+      else {
+        rescued.note(name, json);
+        lacksKey ||= isKey;
+      }
+    }
+    const action = lacksKey ? "insert" : row.isTombstone ? "delete" : "upsert";
+    if (lacksKey && json) rescued.note("key", '"has no value for a merge key, so the row was only added"');
+    if (rescued.count > 0) {
+      rescued.write(line);
+      this.#hasRescued = true;
+    }
+    if (lacksKey || (rescued.count > 0 && rescued.hasMisfit && action !== "delete")) this.#misfits.rescued++;
     if (written === "malformed") this.#misfits.malformed++;
     const missing = action === "delete" ? undefined : json?.missingColumn();
     if (missing !== undefined) this.#refusal ??= notNull(missing, place ?? this.#envelope.place(item as Item));
     if (this.#merges) line.ascii(`${labelOf(ACTION.tag)}"${action}"`);
     this.#spool.endRow();
     return true;
+  }
+
+  /** Whether the row being written may have its partition. A tombstone writes to none. */
+  #admit({ isTombstone, unwritten }: Remainder): boolean {
+    if (!this.#partitions) return true;
+    const cells = (unwritten?.map(({ cell }) => cell).join("") ?? "") + (this.#json?.partitionCells() ?? "");
+    return this.#partitions.admit(cells) || (isTombstone && this.#json?.hasKeys() !== false);
   }
 }
 

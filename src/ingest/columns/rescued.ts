@@ -1,3 +1,9 @@
+import { field } from "../../delta/schema.ts";
+import type { Line } from "./line.ts";
+import { labelOf, type SpoolColumn } from "./spool.ts";
+
+export const RESCUED: SpoolColumn = { tag: "r", field: field("_rescued_data", "string") };
+
 const PLAIN_NAME = /^[\p{L}\p{N}_$@-]+$/u;
 
 /** A step of a path such as `items[2].price`. A name that could be misread goes in brackets: `["a.b"]`. */
@@ -10,27 +16,34 @@ export function pathStep(step: string | number, isFirst: boolean): string {
 export class Rescued {
   /** The length of all paths. */
   pathChars = 0;
-  readonly #entries: { readonly path: string; readonly json: string }[] = [];
+  readonly #entries: { readonly path: string; readonly json: string; readonly isMisfit: boolean }[] = [];
 
   get count(): number {
     return this.#entries.length;
   }
 
-  add(path: string, json: string): void {
-    this.#entries.push({ path, json });
+  /** Whether it has more than empty values, such as `[]`, that only await a type. */
+  get hasMisfit(): boolean {
+    return this.#entries.some(({ isMisfit }) => isMisfit);
+  }
+
+  add(path: string, json: string, isMisfit = true): void {
+    this.#entries.push({ path, json, isMisfit });
     this.pathChars += path.length;
   }
 
   /** Adds a word of our own. No path starts with `#`. */
-  note(name: string, value: string | number): void {
-    this.add(`#${name}`, JSON.stringify(value));
+  note(name: string, json: string): void {
+    this.add(`#${name}`, json);
   }
 
   truncate(count: number): void {
     while (this.#entries.length > count) this.pathChars -= this.#entries.pop()?.path.length ?? 0;
   }
 
-  text(): string {
-    return `{${this.#entries.map(({ path, json }) => `${JSON.stringify(path)}:${json}`).join(",")}}`;
+  write(line: Line): void {
+    line.ascii(labelOf(RESCUED.tag));
+    line.string(`{${this.#entries.map(({ path, json }) => `${JSON.stringify(path)}:${json}`).join(",")}}`);
+    line.comma();
   }
 }

@@ -32,6 +32,7 @@ export class Member {
   readonly label: string;
   /** A merge key is rescued whole or not at all, as part of one could match another row's. */
   isKey = false;
+  isPartition = false;
 
   // The copier's notes. A visit is the number of one object that it has read.
   /** What came next last time, and probably will again. */
@@ -40,6 +41,8 @@ export class Member {
   filledInVisit = 0;
   nameAt = 0;
   wasSpeltExactly = true;
+  /** The last value of a partition column, as it is in the spool. */
+  cell = "";
 
   constructor(field: Omit<StructField, "type">, slot: Slot, position: number) {
     const jsonName = field.metadata[JSON_NAME];
@@ -76,13 +79,18 @@ export class StructSlot {
     return this.members.find(({ field }) => field.name.toLowerCase() === name.toLowerCase());
   }
 
+  /** The name that a new JSON name's column would get. */
+  nameFor(jsonName: string): string {
+    return freeName(columnName(jsonName), this.#takenNames);
+  }
+
   /** Adds a field of the table. */
   adopt(field: StructField): void {
     this.#add(field, slotOf(field.type, field.metadata[INFERRED] === true));
   }
 
   declare(jsonName: string, slot: Slot, metadata: StructField["metadata"]): void {
-    const name = freeName(columnName(jsonName), this.#takenNames);
+    const name = this.nameFor(jsonName);
     this.#add(
       { name, nullable: true, metadata: name === jsonName ? metadata : { ...metadata, [JSON_NAME]: jsonName } },
       slot,

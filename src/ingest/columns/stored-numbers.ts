@@ -11,6 +11,10 @@ export async function checkStoredNumbers(root: StructSlot, { duck, target }: Gat
   for (const { slot, path } of slotsBelow(root)) {
     const [column, ...steps] = path;
     if (slot.kind !== "number" || !slot.wantsCheck || typeof column !== "string") continue;
+    if (target.isAppendOnly?.()) {
+      slot.fix();
+      continue;
+    }
     const rows = await target.rows([column]);
     try {
       slot.checked(rows ? await extentOf(duck, `SELECT ${quoteName(column)} AS v FROM (${rows.sql})`, steps) : NOTHING);
