@@ -17,7 +17,7 @@ interface CellColumn {
 export type LookUp = (keys: Rows) => AsyncIterable<Rows>;
 
 // Scattered changes make each commit rewrite most of a table, so a backlog is cleared only by large batches.
-const FULL_HELD_BYTES = 48 * MIB;
+const FULL_HELD_BYTES = 40 * MIB;
 const FULL_SPOOL_BYTES = 512 * MIB;
 
 /** The changes to one table between two commits, in the order in which the source made them. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { EventReader, isAtOrBefore, keyNamesOf, momentOf, NO_CHANGE } from "./events.ts";
-import { commonStart } from "./offsets.ts";
+import { combined, commonStart } from "./offsets.ts";
 
 const read = (text: string, reader = new EventReader()) => reader.read("topic", Buffer.from(text));
 const payload = (id: string) => `{"before":null,"after":{"id":${id},"payload":"x"},"source":{"table":"t"},"op":"c"}`;
@@ -63,4 +63,12 @@ test("one reader starts where the table that is furthest behind needs it", () =>
   ];
   const earliest = ["a", "b", "c"].map((topic) => ({ topic, offsets: { 0: 3 } }));
   expect(commonStart([old, added], earliest)).toEqual([...old, { topic: "b", offsets: { 0: 3 } }]);
+});
+
+test("an offset keeps its own leader epoch", () => {
+  const first = [{ topic: "a", offsets: { 0: 5, 1: 9, 2: 4 }, epochs: { 0: 1, 1: 2, 2: 1 } }];
+  const second = [{ topic: "a", offsets: { 0: 7, 1: 8, 2: 4 }, epochs: { 0: 3, 1: 1 } }];
+  expect(combined([first, second], Math.max)).toEqual([
+    { topic: "a", offsets: { 0: 7, 1: 9, 2: 4 }, epochs: { 0: 3, 1: 2, 2: 1 } },
+  ]);
 });

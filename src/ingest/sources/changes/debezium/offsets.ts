@@ -11,7 +11,7 @@ export function offsetIn(position: TopicsPosition, topic: string, partition: num
 /** For each partition that any of the positions has, the offset that `pick` takes from theirs. */
 export function combined(positions: readonly TopicsPosition[], pick: (a: number, b: number) => number): TopicsPosition {
   const places = new Map<string, Place>();
-  for (const { topic, id, offsets } of positions.flat()) {
+  for (const { topic, id, offsets, epochs } of positions.flat()) {
     for (const [partition, offset] of Object.entries(offsets)) {
       const other = places.get(`${topic} ${partition}`);
       if (id !== undefined && (other?.topicId ?? id) !== id) {
@@ -20,13 +20,11 @@ export function combined(positions: readonly TopicsPosition[], pick: (a: number,
           REFRESH_FIX,
         );
       }
-      const picked = pick(offset, other?.offset ?? offset);
-      places.set(`${topic} ${partition}`, {
-        topic,
-        topicId: id ?? other?.topicId,
-        partition: Number(partition),
-        offset: picked,
-      });
+      const own = { topic, partition: Number(partition), offset, epoch: epochs?.[partition] };
+      // Of equal offsets the later position counts, unless it lacks the epoch.
+      const keepsOther =
+        other && (other.offset === offset ? own.epoch === undefined : pick(offset, other.offset) !== offset);
+      places.set(`${topic} ${partition}`, { ...(keepsOther ? other : own), topicId: id ?? other?.topicId });
     }
   }
   return positionOf(places.values());

@@ -95,7 +95,7 @@ export class WalReader {
       this.#queue.push(message);
       this.#queuedBytes += chunk.length;
       if (this.#queuedBytes >= MAX_QUEUED_BYTES) this.#connection.stream.pause();
-      this.#arrival.set();
+      if (this.#queue.length === 1) this.#arrival.set();
     } catch (error) {
       this.#fail(error);
     }
