@@ -25,13 +25,13 @@ export class SourceRig {
   }
 
   /** Runs to the end, or until `isStopping`. With `flushMs` 0, whatever a `gather` brings is committed. */
-  async run(open, { once = true, flushMs = 10_000, isStopping = () => false } = {}) {
+  async run(open, { once = true, flushMs = 10_000, isStopping = () => false, isRefresh = false } = {}) {
     const { logger, location } = this;
     const [duck, clock, signal] = [this.#duck, this.#clock, new AbortController().signal];
     const source = await open({ duck, clock, logger, signal, openObjects: objectOpener({}), pipelineId: "test" });
     const rows = async (columns) => ({ sql: `SELECT ${columns.map(quoteName)} FROM ${this.#name}`, release() {} });
     const target = { location, schema: () => this.schema, rows };
-    const stream = await source.follow([{ table: "t", position: this.position, target }], once);
+    const stream = await source.follow([{ table: "t", position: this.position, target, isRefresh }], once);
     try {
       const [store, onStored] = [(batch) => this.#store(batch), async () => stream.confirm?.()];
       await pump(stream, { clock, flushMs, isStopping, isHurried: () => false, store, onStored });

@@ -41,6 +41,10 @@ export class Arrivals {
     return this.#parts.once && this.#hasLooked && this.#watched.size === 0;
   }
 
+  get hasLooked(): boolean {
+    return this.#hasLooked;
+  }
+
   get youngCount(): number {
     return this.#watched.size;
   }

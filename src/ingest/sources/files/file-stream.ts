@@ -45,6 +45,10 @@ export class FileStream implements Stream {
     this.#steps = this.#all();
   }
 
+  get isCaughtUp(): boolean {
+    return this.#arrivals.hasLooked && this.#filesWaiting + this.#arrivals.youngCount === 0;
+  }
+
   async gather(): Promise<"more" | "full" | "ended"> {
     const { clock, signal } = this.#context;
     for (const untilMs = clock.nowMs() + GATHER_MS; ; ) {

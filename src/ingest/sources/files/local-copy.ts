@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { rm, stat } from "node:fs/promises";
-import { pipeline, type Readable } from "node:stream";
+import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { crc32 } from "@node-rs/crc32";
 import { codeOf, messageOf } from "../../../base/errors.ts";
@@ -24,6 +24,8 @@ export class LocalCopy {
   readonly #isDownload: boolean;
   #isGzipped = false;
   #holders = 1;
+  /** The whole of a file of one chunk, which is then opened only once. */
+  #bytes: Buffer | undefined;
 
   /** `undefined` if the file has gone. */
   static async of(
@@ -39,6 +41,7 @@ export class LocalCopy {
       let isFirst = true;
       for await (const chunk of createReadStream(copy.path, { signal }) as AsyncIterable<Buffer>) {
         if (isFirst) copy.#isGzipped = chunk.toString("hex", 0, 2) === GZIP;
+        copy.#bytes = isFirst ? chunk : undefined;
         isFirst = false;
         copy.checksum = crc32(chunk, copy.checksum);
       }
@@ -58,7 +61,9 @@ export class LocalCopy {
 
   /** The content as UTF-8 with no byte order mark. Only with `isStrict` is text that should be UTF-8 checked. */
   async *text(encoding: string, isStrict: boolean): AsyncGenerator<Buffer> {
-    const raw = createReadStream(this.path, { highWaterMark: CHUNK_BYTES });
+    const raw = this.#bytes
+      ? Readable.from([this.#bytes])
+      : createReadStream(this.path, { highWaterMark: CHUNK_BYTES });
     const bytes: Readable = this.#isGzipped ? pipeline(raw, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : raw;
     let decoder: InstanceType<typeof TextDecoder> | undefined;
     try {

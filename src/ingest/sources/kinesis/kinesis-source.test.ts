@@ -141,6 +141,12 @@ test("latest is stored before anything is read, so a restart skips nothing", asy
   expect(await kinesis.ingest({ initialPosition: "latest" })).toEqual([2, 3]);
 });
 
+test("a full refresh from latest reads all that the stream has", async () => {
+  const kinesis = new FakeKinesis().shard("a").put("a", 1);
+  await kinesis.pass(1);
+  expect(await kinesis.ingest({ initialPosition: "latest" }, { isRefresh: true })).toEqual([1]);
+});
+
 test("one run ends although producers go on", async () => {
   const kinesis = new FakeKinesis().shard("a").put("a", 0, 0, 0);
   kinesis.onPage = () => void kinesis.put("a", 1, 1);

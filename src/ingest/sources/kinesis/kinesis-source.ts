@@ -45,17 +45,18 @@ function sourceOn(
     async follow(feeds, once) {
       const feed = present(feeds[0], "the feed of the one table");
       const stored = structuredClone(feed.position) as KinesisPosition | undefined;
+      const from = feed.isRefresh && start === "latest" ? "earliest" : start;
       const families: ShardFamily[] = [];
       for (const stream of streams) {
         // Afresh, since a full refresh follows twice, and shards may have changed between.
         const facts = await api.describe(stream);
-        const position = stored?.[stream] ?? firstPosition(facts, start, api.nowMs());
+        const position = stored?.[stream] ?? firstPosition(facts, from, api.nowMs());
         const family = new ShardFamily(stream, position, api, settings, context);
         family.update(facts);
         families.push(family);
       }
       const rows = kinesisRows(format, { duck, target: feed.target });
-      const mustStoreStart = stored === undefined && start === "latest";
+      const mustStoreStart = stored === undefined && from === "latest";
       return new KinesisStream({ feed, api, families, rows, once, maxFetchDurationMs, mustStoreStart, clock });
     },
     close: async () => api.close(),

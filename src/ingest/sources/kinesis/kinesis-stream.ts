@@ -52,6 +52,10 @@ export class KinesisStream implements Stream {
     this.#takenOutline = outlineOf(parts.feed.position as KinesisPosition | undefined);
   }
 
+  get isCaughtUp(): boolean {
+    return this.#open().every(({ reader }) => reader.isCaughtUp);
+  }
+
   async gather(): Promise<"more" | "full" | "ended"> {
     const { api, families, rows, once, clock, maxFetchDurationMs } = this.#parts;
     if (this.#mustStoreStart) return "full";

@@ -38,6 +38,7 @@ export class ShardReader {
   /** When the shard's limits allow the next fetch. */
   dueMs = 0;
   behindMs = 0;
+  isCaughtUp = false;
   /** Records since the last commit. */
   count = 0;
   readonly #parts: ShardParts;
@@ -82,6 +83,7 @@ export class ShardReader {
     const { cursor } = this;
     const { api, stream } = this.#parts;
     this.behindMs = behindMs;
+    this.isCaughtUp = !isClosed && records.length === 0 && behindMs === 0;
     this.#iterator = undefined;
     let last = cursor.sequence === undefined ? -1n : BigInt(cursor.sequence);
     for (const record of records) {

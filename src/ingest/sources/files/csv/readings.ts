@@ -11,6 +11,11 @@ export type Readings = readonly [string | undefined, string | undefined];
 
 const MAX_CHARS = 64;
 const PLAIN_INTEGER = /^(0|-?[1-9]\d{0,17})$/;
+/** Three digits after the point could be thousands. */
+const PLAIN_FRACTION = /^-?(0|[1-9]\d{0,17})\.(\d\d?|\d{4,18})$/;
+/** ISO 8601 with a day that every month has, which needs no calendar to check. */
+const PLAIN_DATE =
+  /^[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])([T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?Z?)?$/;
 const NUMBER_FORMS = [String.raw`\.`, ","].map((mark) => {
   const gap = `[${mark === "," ? "." : ","}'’\u00a0\u202f]`;
   // Groups between plain spaces are a telephone number, unless a fraction follows.
@@ -23,7 +28,8 @@ const DEBIT = /^\((.*[.,]\d+)\)$|^(.*[.,]\d+)-$/;
 /** A number with a leading zero or plus sign is a code, and so is one too long for any type. */
 export function numberReadings(cell: string): Readings | undefined {
   if (PLAIN_INTEGER.test(cell)) return [cell, cell];
-  if (cell.length > MAX_CHARS) return undefined;
+  if (PLAIN_FRACTION.test(cell)) return [cell, undefined];
+  if (cell.length > MAX_CHARS || !/^[^a-z]+(e[+-]?\d+)?$/i.test(cell)) return undefined;
   const text = cell
     .replace(/[０-９．，－]/g, (wide) => wide.normalize("NFKC"))
     .replace(/^[−–]/, "-")
@@ -55,6 +61,7 @@ export function dateReadings(cell: string, patterns: readonly DatePattern[]): Re
   if (cell.length > MAX_CHARS) return undefined;
   let sure: string | undefined;
   for (const { expression } of patterns) sure ??= isoOf(expression.exec(cell)?.groups);
+  sure ??= PLAIN_DATE.test(cell) ? cell.replace(" ", "T") : undefined;
   for (const form of SURE_FORMS) sure ??= isoOf(form.exec(cell)?.groups);
   if (sure !== undefined) return [sure, sure];
   const parts = EITHER_WAY.exec(cell)?.groups;
