@@ -5,8 +5,8 @@ export const quoteName = (name: string): string => `"${name.replaceAll('"', '""'
 
 /** An expression, as a literal cannot hold NUL. */
 export function quoteText(text: string): string {
-  const literals = text.split("\0").map((part) => `'${part.replaceAll("'", "''")}'`);
-  return literals.length === 1 ? literals.join("") : `(${literals.join(" || chr(0) || ")})`;
+  if (text.includes("\0")) return `decode(unhex('${Buffer.from(text).toString("hex")}'))`;
+  return `'${text.replaceAll("'", "''")}'`;
 }
 
 /** A path for `read_parquet` and its kin, which take `*`, `?` and `[` for a pattern. */

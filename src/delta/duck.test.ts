@@ -37,6 +37,6 @@ test("opening removes the scratch folder of a dead process, and not that of a li
 });
 
 test("any text stays text", async () => {
-  const text = "a'; DROP \0\\ \" $$ --";
+  const text = "a'; DROP \0\\ \" $$ --".repeat(300);
   expect(await (await open(folder())).all(`SELECT ${quoteText(text)} AS text`)).toEqual([{ text }]);
 });

@@ -30,7 +30,7 @@ export class SourceRig {
     const [duck, clock, signal] = [this.#duck, this.#clock, new AbortController().signal];
     const source = await open({ duck, clock, logger, signal, openObjects: objectOpener({}), pipelineId: "test" });
     const rows = async (columns) => ({ sql: `SELECT ${columns.map(quoteName)} FROM ${this.#name}`, release() {} });
-    const target = { location, schema: () => this.schema, rows };
+    const target = { location, schema: () => this.schema, partitionColumns: () => [], rows };
     const stream = await source.follow([{ table: "t", position: this.position, target, isRefresh }], once);
     try {
       const [store, onStored] = [(batch) => this.#store(batch), async () => stream.confirm?.()];

@@ -73,13 +73,16 @@ export async function localFiles(site: TableSite, files: readonly DataFile[]): P
   }
 }
 
+// Well below the partitions that one write may fill.
+const MAX_RUN_FILES = 2000;
+
 /** Runs of files, in order, that hold at most `maxBytes` each, or one file. */
 export function runsOf<File extends DataFile>(files: readonly File[], maxBytes: number): File[][] {
   const runs: File[][] = [];
   let bytes = Number.POSITIVE_INFINITY;
   for (const file of files) {
     bytes += file.size;
-    if (bytes > maxBytes) {
+    if (bytes > maxBytes || runs.at(-1)?.length === MAX_RUN_FILES) {
       runs.push([]);
       bytes = file.size;
     }

@@ -76,7 +76,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     }
     this.#envelope = envelope;
     this.#parts = parts;
-    const partitionColumns = parts.target.partitionColumns?.() ?? [];
+    const partitionColumns = parts.target.partitionColumns();
     this.#cells = new EnvelopeCells(envelope, mergeKeys, partitionColumns);
     this.#partitions = partitionColumns.length > 0 ? new Partitions() : undefined;
     const named = { keys: jsonKeys, partitions: partitionColumns.filter(isOfJson) };

@@ -3,6 +3,7 @@ import type { Json } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 import { isOn } from "../../delta/commits/properties.ts";
 import { draftOverwrite } from "../../delta/data/drafts.ts";
+import { partitionValue } from "../../delta/data/partitions.ts";
 import { fieldNamed } from "../../delta/schema.ts";
 import type { Draft, Snapshot } from "../../delta/table.ts";
 import type { Intake, Outlet, Replacement, SinkContext } from "../sink.ts";
@@ -54,7 +55,19 @@ export class DeltaOutlet implements Outlet {
     if (batch.truncates) await writer.checkMayReplace();
     else await this.#checkKeys(writer);
     const draft = await draftBatch(writer.site, writer.snapshot, batch, this.#parts.settings, this.#keys);
+    if (!this.hasRows) this.#warnOfEmptyPartitions(draft);
     await writer.commit(draft, { state, mergeKeys: this.#keys });
+  }
+
+  /** A partition column cannot be refused for being absent, as later records may bring it. But it may be misspelt. */
+  #warnOfEmptyPartitions({ definition, added }: Draft): void {
+    for (const name of definition.partitionColumns) {
+      if (added.length === 0 || added.some((file) => partitionValue(file, name) !== null)) continue;
+      this.#parts.context.logger.warn(
+        {},
+        `${this.description} is partitioned by ${name}, which none of its first rows has.`,
+      );
+    }
   }
 
   /** A merge puts right only the keys that it meets, so rows that came in without these keys must be unique already. */

@@ -7,7 +7,12 @@ import { landedOffsets } from "./position.ts";
 import { kafkaSource, localTopicSource } from "./topic-source.ts";
 
 const duck = await testDuck();
-const target = { location: undefined, schema: () => undefined, rows: async () => undefined };
+const target = {
+  location: undefined,
+  schema: () => undefined,
+  partitionColumns: () => [],
+  rows: async () => undefined,
+};
 
 async function setUp() {
   const rig = await topicRig();
