@@ -13,6 +13,7 @@ const CLEAN = `${SOURCE}sink:\n  format: delta\n  path: ./lake/orders\n  mergeKe
 test.each([
   ["clean", CLEAN],
   ["with CRLF and a BOM", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+  ["with CR alone", CLEAN.replaceAll("\n", "\r")],
   ["in upper case", CLEAN.replace(/\w+:\s|delta|jdbc\n/g, (word) => word.toUpperCase())],
   ["with blank lines, comments and an empty option", `---\n# Orders\n${CLEAN.replaceAll("\n", "  \n\n")}  mode:\n`],
   ["with a list as text", CLEAN.replace("[id]", "id")],
@@ -39,6 +40,8 @@ test.each([
   [CLEAN.replace("orders\n", "${TABLE}\n"), "line 4: the variable TABLE is not set", "export TABLE="],
   [CLEAN.replace("orders\n", "${TABLE\n"), "line 4: a variable is malformed", "${NAME}"],
   [CLEAN.replace("  url", "\turl"), "line 3: the YAML is not valid", "Indent with spaces"],
+  [CLEAN.replace("url: ", "url:\u00a0"), "line 3: there is a no-break space", "ordinary spaces"],
+  [`\`\`\`yaml\n${CLEAN}`, "line 1: this is a Markdown fence", "Remove"],
   [SOURCE, '"sink:" is missing', "Add it"],
   ["", "p.yaml is not a pipeline file", "source:"],
   [Buffer.from(CLEAN, "utf16le").toString(), "p.yaml is not UTF-8 text", "UTF-8"],

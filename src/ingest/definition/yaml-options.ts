@@ -29,7 +29,14 @@ export function yamlOptions({ fileName, text, variable }: PipelineText): Options
   }
   const lineCounter = new LineCounter();
   const placeAt = (offset: number): string => `${fileName}, line ${lineCounter.linePos(offset).line}`;
-  const document = parseDocument(text, { schema: "failsafe", merge: false, uniqueKeys: false, lineCounter });
+  const lines = text.split(/\r\n?|\n/);
+  checkNotPasted(fileName, lines);
+  const document = parseDocument(lines.join("\n"), {
+    schema: "failsafe",
+    merge: false,
+    uniqueKeys: false,
+    lineCounter,
+  });
   const [fault] = [...document.errors, ...document.warnings];
   if (fault !== undefined) {
     throw new UserError(
@@ -63,4 +70,14 @@ export function yamlOptions({ fileName, text, variable }: PipelineText): Options
   const root = valueOf(document.contents, fileName, 0);
   if (root instanceof Options) return root;
   throw new UserError(`${fileName} is not a pipeline file.`, 'It needs a "source:" and a "sink:"; see docs/ingest.md.');
+}
+
+/** YAML's own errors do not name what a web page or a chat leaves in text that is copied from it. */
+function checkNotPasted(fileName: string, lines: readonly string[]): void {
+  const refuse = (pattern: RegExp, problem: string, fix: string): void => {
+    const index = lines.findIndex((line) => pattern.test(line));
+    if (index >= 0) throw new UserError(`${fileName}, line ${index + 1}: ${problem}.`, fix);
+  };
+  refuse(/^```/, "this is a Markdown fence", "Remove the lines that start with ```.");
+  refuse(/^ *([\w.]+:? ?)?\u00a0/, "there is a no-break space", "Type ordinary spaces in its place.");
 }
