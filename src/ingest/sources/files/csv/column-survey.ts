@@ -13,7 +13,7 @@ export interface Place {
 const AMOUNT = /^(-?\p{Sc} ?-?\d[\d.,]*|-?\d[\d.,]* ?[\p{Sc}%]|-?\d[\d.,]* \p{L}{1,3})$/u;
 
 /** What a column's values say about the way to read them. */
-export class Evidence {
+class Evidence {
   /** The first value that means one thing or another, and where it is. */
   doubt: Place | undefined;
   readonly #shown = new Set<Way>();

@@ -5,7 +5,7 @@ import type { CsvSettings } from "./csv-options.ts";
 import { commonest, type Row } from "./dialect.ts";
 import { dateReadings, numberReadings } from "./readings.ts";
 
-export const MAX_COLUMNS = 1000;
+const MAX_COLUMNS = 1000;
 const MAX_TITLE_ROWS = 20;
 
 export interface Header {
