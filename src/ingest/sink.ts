@@ -20,7 +20,7 @@ export interface SinkContext extends Workshop {
 /** A sink whose options have been checked. Opening it and its outlets only reads; the first write makes what it needs. */
 export type OpenSink = (context: SinkContext) => Promise<Sink>;
 
-export interface Sink {
+interface Sink {
   outlet(table: SourceTable): Promise<Outlet>;
   close(): Promise<void>;
 }

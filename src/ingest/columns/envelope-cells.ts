@@ -4,7 +4,7 @@ import { isPartitionValue } from "./partitions.ts";
 import { labelOf, type SpoolColumn } from "./spool.ts";
 
 /** An envelope's value that is not in the line. */
-export interface Unwritten {
+interface Unwritten {
   readonly name: string;
   readonly isKey: boolean;
   /** As it is rescued. */

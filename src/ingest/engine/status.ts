@@ -1,14 +1,14 @@
 import type { Json } from "../../base/json.ts";
 import type { Totals } from "./progress.ts";
 
-export interface TableStatus extends Totals {
+interface TableStatus extends Totals {
   readonly table: string;
   readonly destination: string;
   /** As committed. */
   readonly position: Json | undefined;
 }
 
-export interface LoadStatus {
+interface LoadStatus {
   readonly rows: number;
   /** Those of `rows` that an earlier run stored. */
   readonly resumedRows: number;

@@ -5,7 +5,7 @@ import { DAY_MS } from "../../../src/delta/commits/properties.ts";
 import type { AddFile } from "../../../src/delta/table.ts";
 import { dataFile, definitionWith, type LogRig } from "../../support/delta-log-rig.ts";
 
-export async function fileOf(rig: LogRig, id: number): Promise<AddFile> {
+async function fileOf(rig: LogRig, id: number): Promise<AddFile> {
   const file = dataFile();
   const path = join(rig.path, file.path);
   mkdirSync(rig.path, { recursive: true });
