@@ -35,7 +35,7 @@ export async function tableServer(env: Record<string, string> = {}) {
         { interval: 50, timeout: 25_000 },
       ),
     /** Runs `korvet` with the server's settings, and gives all that it printed. */
-    async run(args: string[], exitCode = 0) {
+    run: async (args: string[], exitCode = 0) => {
       const program = korvet(args, { env: server.env, input: "" });
       expect(await program.exited, program.stderr).toBe(exitCode);
       return program.stdout + program.stderr;
