@@ -64,7 +64,7 @@ async function run(pipeline: Pipeline, surroundings: Surroundings, options: Inge
 
   const { status } = running;
   const elapsedMs = Date.now() - startedMs;
-  const tables = status.tables.map(({ position: _, ...table }) => table);
+  const tables = status.tables.map((table) => ({ ...table, position: undefined }));
   if (options.json) report(options, { outcome: status.phase, ...status.written, seconds: elapsedMs / 1000, tables });
   else tell(summary(status, elapsedMs));
   // A script must not take a load that was cut short for a finished one.

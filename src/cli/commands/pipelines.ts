@@ -20,7 +20,13 @@ export async function list(options: ServerOptions & { json?: boolean }): Promise
   pipelines.sort((a, b) => compareText(a.name, b.name));
   const titles = ["name", "kind", "destination", "state", "rows", "rescued", "malformed", "last-commit", "now"];
   const rows = pipelines.map((line) => [
-    ...[line.name, line.kind, line.destination, line.state, line.rows, line.rescued, line.malformed],
+    line.name,
+    line.kind,
+    line.destination,
+    line.state,
+    line.rows,
+    line.rescued,
+    line.malformed,
     line.lastCommitAt?.replace(/\.\d+/, "") ?? null,
     gaugesInWords(line.gauges).join(", ") || null,
   ]);

@@ -54,7 +54,7 @@ export function yamlOptions({ fileName, text, variable }: PipelineText): Options
     if (node === undefined)
       throw new UserError(`${place}: an alias has no anchor.`, "Quote a value that starts with *.");
     if (node === null || isScalar(node) || isAlias(node))
-      return filledIn(isScalar(node) ? String(node.value ?? "") : "", variable, place);
+      return filledIn(isScalar(node) ? node.source : "", variable, place);
     if (!isMap(node)) return node.items.map((item) => valueOf(item, place, depth + 1));
 
     const entries = node.items.flatMap(({ key, value }): OptionEntry[] => {

@@ -28,7 +28,13 @@ function rig(source, { hasManyTables = false } = {}) {
   const openObjects = async (location) => faulty.store.within(location);
   const surroundings = { duck, clock, logger, openObjects, locateTable: undefined, localBroker: "" };
   const pipelineOf = ({ mode, mergeKeys, partitionBy, name = "test", flushMs = 0 }: Record<string, never> = {}) => ({
-    ...{ name, mode, flushMs, hasManyTables, source: source.open, destination: "lake", merges: Boolean(mergeKeys) },
+    name,
+    mode,
+    flushMs,
+    hasManyTables,
+    source: source.open,
+    destination: "lake",
+    merges: Boolean(mergeKeys),
     sink: deltaSink({ place: { kind: "path", name: "lake" }, mergeKeys, partitionBy, properties: {} }),
   });
   const start = (options = {}) => new PipelineRun(pipelineOf(options), surroundings, { once: true, ...options });

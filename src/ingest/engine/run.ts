@@ -187,7 +187,7 @@ export class PipelineRun {
 
   async #pump(source: Source, feeds: Feed[], once: boolean, store: (batch: Batch) => Promise<void>): Promise<Outcome> {
     if (this.#stopping.isSet) return "stopped";
-    const stream = await present(source.follow, "a way to follow").call(source, feeds, once);
+    const stream = present(await source.follow?.(feeds, once), "a stream to follow");
     this.#stream = stream;
     try {
       return await pump(stream, {

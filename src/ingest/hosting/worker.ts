@@ -130,7 +130,7 @@ async function readFileJob({ fileName, text, variables }: FileJob): Promise<Pipe
 }
 
 function withoutPositions(status: RunStatus): JobStatus {
-  return { ...status, tables: status.tables.map(({ position: _, ...table }) => table) };
+  return { ...status, tables: status.tables.map((table) => ({ ...table, position: undefined })) };
 }
 
 /** A stored position counts once the source has checked it against the log, which may have lost records since. */
