@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { inBatches } from "../../base/in-batches.ts";
 import type { Pipeline } from "../pipeline.ts";
 import type { SinkContext } from "../sink.ts";
-import type { Source, Workshop } from "../source.ts";
+import type { Source, SourceContext, Workshop } from "../source.ts";
 import { Lane } from "./lane.ts";
 
 /** What a pipeline runs in. */
@@ -13,9 +13,9 @@ export interface Opened {
   readonly lanes: readonly Lane[];
 }
 
-function openSource(pipeline: Pipeline, surroundings: Surroundings, signal: AbortSignal): Promise<Source> {
+function contextOf(pipeline: Pipeline, surroundings: Surroundings, signal: AbortSignal): SourceContext {
   const digest = createHash("sha256").update(`${pipeline.destination}\n${pipeline.name}`).digest("hex");
-  return pipeline.source({ ...surroundings, pipelineId: digest.slice(0, 16), signal });
+  return { ...surroundings, pipelineId: digest.slice(0, 16), signal };
 }
 
 /** Opens source and sink for `use`, and closes them after. Opening writes nothing. */
@@ -26,7 +26,7 @@ export async function withOpened<T>(
   use: (opened: Opened) => Promise<T>,
 ): Promise<T> {
   const { name: pipelineName, hasManyTables } = pipeline;
-  const source = await openSource(pipeline, surroundings, signal);
+  const source = await pipeline.source(contextOf(pipeline, surroundings, signal));
   try {
     const sink = await pipeline.sink({ ...surroundings, pipelineName, hasManyTables, fullRefresh, signal });
     try {
@@ -42,10 +42,5 @@ export async function withOpened<T>(
 
 /** Removes what the pipeline made in its source. Its tables stay. */
 export async function forgetPipeline(pipeline: Pipeline, surroundings: Surroundings): Promise<void> {
-  const source = await openSource(pipeline, surroundings, new AbortController().signal);
-  try {
-    await source.forget?.();
-  } finally {
-    await source.close();
-  }
+  await pipeline.source.forget?.(contextOf(pipeline, surroundings, new AbortController().signal));
 }

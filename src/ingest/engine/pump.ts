@@ -12,6 +12,9 @@ interface PumpParts {
   readonly onStored: () => Promise<void>;
 }
 
+// While there is a backlog, a sink that waited for full batches would leave a core idle.
+const BACKLOG_FLUSH_MS = 1000;
+
 /**
  * Moves a stream's batches to `store` until the stream ends or the run is stopping. The next batch grows while the
  * last is stored, so a slow sink makes for fewer and larger commits.
@@ -32,7 +35,8 @@ export async function pump(stream: Stream, parts: PumpParts): Promise<"finished"
 
   try {
     let hadBacklog = stream.isCaughtUp === false;
-    for (let dueAtMs = clock.nowMs() + flushMs; ; ) {
+    const nextDueMs = (): number => clock.nowMs() + (hadBacklog ? Math.min(flushMs, BACKLOG_FLUSH_MS) : flushMs);
+    for (let dueAtMs = nextDueMs(); ; ) {
       const gathered = await stream.gather();
       const isLast = gathered === "ended" || isStopping();
       const endsBacklog = hadBacklog && stream.isCaughtUp;
@@ -41,7 +45,7 @@ export async function pump(stream: Stream, parts: PumpParts): Promise<"finished"
 
       hadBacklog = (hadBacklog || gathered === "full") && stream.isCaughtUp === false;
       await storing;
-      dueAtMs = clock.nowMs() + flushMs;
+      dueAtMs = nextDueMs();
       storing = storeAll(await stream.take());
       sink = "busy";
       storing.then(
