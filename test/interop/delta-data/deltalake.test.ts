@@ -82,6 +82,15 @@ test("deltalake reads a table after retyping, merges and compaction", async () =
   expect(await read(await eventfulTable(duck))).toEqual(EVENTFUL_ROWS);
 });
 
+test("deltalake reads a file that was rewritten in slices, for over a million changes", async () => {
+  const table = new TableRig(duck);
+  await table.append(rowsOf("id INT, v INT", "SELECT *, 0 FROM range(2100000)"));
+  const changes = "SELECT *, 1, if(range % 100 = 1, 'delete', 'upsert'), 0 FROM range(500000, 1600000)";
+  expect((await table.merge(changesOf("id INT, v INT", changes))).added).toHaveLength(2);
+  const totals = await query(table, "SELECT count(*) AS n, count(DISTINCT id) AS ids, sum(v) AS v FROM t");
+  expect(totals).toEqual([{ n: 2089000, ids: 2089000, v: 1089000 }]);
+});
+
 test("deltalake reads our deletion vectors", async () => {
   expect(await query(await eventfulTable(duck, VECTORS), "SELECT * FROM t ORDER BY id")).toEqual(EVENTFUL_ROWS);
 });

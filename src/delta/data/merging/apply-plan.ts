@@ -1,7 +1,6 @@
 // Writes the data files and deletion vectors of a merge.
 
 import { isOn } from "../../commits/properties.ts";
-import { quoteName } from "../../duck-text.ts";
 import { ChangeColumn } from "../../rows.ts";
 import { struct } from "../../schema.ts";
 import type { AddFile, Draft } from "../../table.ts";
@@ -9,12 +8,11 @@ import { columnList } from "../conform.ts";
 import { deletedRows, VectorFile } from "../deletion-vectors.ts";
 import { fewAtATime } from "../few-at-a-time.ts";
 import { statsOf, widened } from "../file-stats.ts";
-import { FILE_BYTES, writePartition } from "../parquet-files.ts";
 import { fileSchema } from "../partitions.ts";
-import { reading } from "../scan.ts";
 import { writeSelect } from "../write-files.ts";
 import type { Merge } from "./job.ts";
 import type { Plan, TouchedFile } from "./plan.ts";
+import { rewrite } from "./rewrite.ts";
 
 const MAX_DELETED_SHARE = 0.5;
 
@@ -36,7 +34,7 @@ export async function applyPlan(merge: Merge, plan: Plan): Promise<Pick<Draft, "
 
   const vectors = new VectorFile();
   const survivors = await fewAtATime(plan.touched, (touched) =>
-    masked.has(touched) ? mask(merge, plan, touched, vectors) : rewrite(merge, plan, touched, replacements),
+    masked.has(touched) ? mask(merge, plan, touched, vectors) : rewrite(merge, touched, plan.hits, replacements),
   );
   await vectors.store(site.objects);
   return { added: [...survivors.flat(), ...others], removed: plan.touched.map(({ file }) => file) };
@@ -61,24 +59,4 @@ async function mask(
       lists.push(Uint32Array.from(chunk.getColumnValues(0), Number));
   });
   return [{ ...file, stats: widened(file.stats ?? "{}"), deletionVector: await vectors.add(lists) }];
-}
-
-function rewrite(merge: Merge, plan: Plan, { file, index }: TouchedFile, replacements: string): Promise<AddFile[]> {
-  const { site, definition } = merge;
-  const columns = fileSchema(definition).fields.map(({ name }) => {
-    const column = quoteName(name);
-    return `CASE WHEN _korvet_match < 0 THEN old.${column} ELSE new.${column} END AS ${column}`;
-  });
-  // Room to grow, or a full file would shed a tiny one at every merge.
-  const to = { site, definition, fileBytes: 2 * FILE_BYTES, keepsCopies: true };
-  const own = `FROM ${replacements} WHERE _korvet_file = ${index}`;
-  // An outer join would put the rows that match apart from the rest, so the rest match a blank row instead.
-  const select = (rows: string): string => `
-    SELECT ${columns.join(", ")} FROM (
-      SELECT *, if(_korvet_position IN (SELECT _korvet_position ${own}), _korvet_position, -1) AS _korvet_match
-      FROM (${rows}) ANTI JOIN (FROM ${plan.hits} WHERE _korvet_file = ${index} AND NOT _korvet_stays)
-      USING (_korvet_position)
-    ) AS old
-    JOIN (${own} UNION ALL BY NAME SELECT -1 AS _korvet_position) AS new ON new._korvet_position = _korvet_match`;
-  return reading(site, definition, [file], (rows) => writePartition(to, file.partitionValues, select(rows)));
 }

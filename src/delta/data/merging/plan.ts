@@ -16,6 +16,7 @@ export interface TouchedFile {
   readonly index: number;
   /** How many of its rows go or change. */
   readonly hitCount: number;
+  readonly lastHitPosition: number;
 }
 
 export interface Plan {
@@ -51,8 +52,9 @@ export async function planMerge(merge: Merge, changes: string): Promise<Plan> {
     ORDER BY _korvet_file, _korvet_position`);
   await tables.drop(found);
 
-  const counts = await site.duck.all<{ index: number; hitCount: number }>(
-    `SELECT _korvet_file AS index, count(*)::DOUBLE AS hitCount FROM ${hits} GROUP BY 1 ORDER BY 1`,
+  const counts = await site.duck.all<Omit<TouchedFile, "file">>(
+    `SELECT _korvet_file AS index, count(*)::DOUBLE AS hitCount, max(_korvet_position)::DOUBLE AS lastHitPosition
+    FROM ${hits} GROUP BY 1 ORDER BY 1`,
   );
   const touched = counts.map((count) => ({ ...count, file: present(merge.files[count.index], "a probed file") }));
   return { changes, hits, touched };
