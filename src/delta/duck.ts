@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { DuckDBConnection, DuckDBInstance, JS } from "@duckdb/node-api";
+import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../base/errors.ts";
 import { Serial } from "../base/serial.ts";
 import { MIB } from "../base/units.ts";
@@ -16,6 +17,12 @@ export interface DuckOptions {
 
 // With less, threads that each buffer a row group run out of memory.
 const BYTES_PER_THREAD = 96 * MIB;
+/** A running query holds one of Node.js's four pool threads, and file I/O needs one too. */
+export const MAX_QUERIES = 3;
+
+function threadsFor(memoryBytes: number): number {
+  return Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD)));
+}
 
 // The same words begin the error of a limit that is set too low, which must not make it grow.
 const isOutOfMemory = (error: unknown): boolean => /Out of Memory Error: (?!Failed to change)/.test(messageOf(error));
@@ -23,8 +30,10 @@ const isOutOfMemory = (error: unknown): boolean => /Out of Memory Error: (?!Fail
 /** The process's DuckDB, which reads and writes Parquet, merges and queries. Its time zone is UTC. */
 export class Duck {
   readonly scratch: ScratchFolder;
-  /** For writes and merges: each uses every core and much of the memory, so they take turns. */
+  /** For merges and the like: each uses every core and much of the memory, so they take turns. */
   readonly heavyWork = new Serial();
+  /** For plain writes, each of which uses one thread. */
+  readonly lightWork: LimitFunction;
   readonly memory: DuckMemory;
   readonly #instance: DuckDBInstance;
   #namesMade = 0;
@@ -39,7 +48,7 @@ export class Duck {
       enable_external_file_cache: "false",
       allocator_background_threads: "true",
       memory_limit: `${memoryBytes}B`,
-      threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memoryBytes / BYTES_PER_THREAD)))),
+      threads: String(threadsFor(memoryBytes)),
       temp_directory: scratch.newPath(),
     });
     const duck = new Duck(instance, scratch, memoryBytes);
@@ -48,6 +57,7 @@ export class Duck {
   }
 
   private constructor(instance: DuckDBInstance, scratch: ScratchFolder, memoryBytes: number) {
+    this.lightWork = pLimit(Math.min(threadsFor(memoryBytes), MAX_QUERIES));
     this.memory = new DuckMemory(memoryBytes, (sql) => this.run(sql));
     this.#instance = instance;
     this.scratch = scratch;

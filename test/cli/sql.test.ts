@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { rowsOf, TableRig } from "../interop/delta-data/table-rig.ts";
 import { KorvetServer, korvet } from "../support/korvet-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { rowsOf, TableRig } from "../support/table-rig.ts";
 import { countRows } from "../support/tables.ts";
 import { testDuck } from "../support/workshop.ts";
 import { commandWith } from "./command.ts";

@@ -5,8 +5,8 @@ import type { Duck } from "../../src/delta/duck.ts";
 import { objectOpener } from "../../src/objects/open.ts";
 import { execute } from "../../src/sql/execute.ts";
 import { parseStatement } from "../../src/sql/statement.ts";
-import type { TableRig } from "../interop/delta-data/table-rig.ts";
 import { recordingLogger } from "./recording-logger.ts";
+import type { TableRig } from "./table-rig.ts";
 
 /** `tables` is the catalog, by name within `main.default`. */
 export function sqlOver(duck: Duck, tables: Record<string, TableRig> = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { rowsOf, TableRig } from "../../../test/interop/delta-data/table-rig.ts";
 import { dataFile, definitionWith } from "../../../test/support/delta-log-rig.ts";
+import { rowsOf, TableRig } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { KIB, MIB } from "../../base/units.ts";
 import { binsOf, draftCompaction } from "./compaction.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rowsOf, TableRig } from "../../../test/interop/delta-data/table-rig.ts";
+import { rowsOf, TableRig } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { draftOverwrite } from "./drafts.ts";
 

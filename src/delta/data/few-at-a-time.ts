@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { allOver } from "../../base/in-batches.ts";
+import { MAX_QUERIES } from "../duck.ts";
 
-/** A running query holds one of Node.js's four pool threads, and file I/O needs one too. */
-const WIDTH = Math.max(2, Math.min(3, availableParallelism()));
+const WIDTH = Math.max(2, Math.min(MAX_QUERIES, availableParallelism()));
 
 /** Maps items, starting the next as soon as one ends. After a failure none starts, and none is left running. */
 export async function fewAtATime<T, R>(

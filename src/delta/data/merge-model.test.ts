@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { changesOf, FEED, rowsOf, TableRig, VECTORS } from "../../../test/interop/delta-data/table-rig.ts";
+import { changesOf, FEED, rowsOf, TableRig, VECTORS } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { field, struct } from "../schema.ts";
 import { draftCompaction } from "./compaction.ts";

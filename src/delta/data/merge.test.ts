@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ALL_ROWS } from "../../../test/interop/delta-data/samples.ts";
-import { changesOf, rowsOf, TableRig, VECTORS } from "../../../test/interop/delta-data/table-rig.ts";
+import { changesOf, rowsOf, TableRig, VECTORS } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 
 const duck = await testDuck();

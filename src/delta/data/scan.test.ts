@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { changesOf, rowsOf, TableRig, VECTORS } from "../../../test/interop/delta-data/table-rig.ts";
+import { changesOf, rowsOf, TableRig, VECTORS } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { vectorFileKey } from "../commits/vector-file.ts";
 import { parseDdl } from "../ddl.ts";

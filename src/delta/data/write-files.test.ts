@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { ALL_ROWS, PLAIN_NAMES, PLAIN_ROWS } from "../../../test/interop/delta-data/samples.ts";
-import { rowsOf, TableRig } from "../../../test/interop/delta-data/table-rig.ts";
+import { rowsOf, TableRig } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { UserError } from "../../base/user-error.ts";
 import { field, struct } from "../schema.ts";

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rowsOf, TableRig } from "../../../test/interop/delta-data/table-rig.ts";
 import { sqlOver } from "../../../test/support/sql-rig.ts";
+import { rowsOf, TableRig } from "../../../test/support/table-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 
 const duck = await testDuck();

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from "vitest";
+import { changesOf, FEED, rowsOf, TableRig, VECTORS } from "../../support/table-rig.ts";
 import { testDuck } from "../../support/workshop.ts";
 import { startDeltalake } from "../tools/python-session.ts";
 import { ALL_ROWS, PLAIN_NAMES, PLAIN_ROWS, SEEN_IN_PYTHON } from "./samples.ts";
 import { EVENTFUL_ROWS, eventfulTable, FILTERS, fileForEachRow, MERGE_FEED, mergedTable } from "./scenarios.ts";
-import { changesOf, FEED, rowsOf, TableRig, VECTORS } from "./table-rig.ts";
 
 const duck = await testDuck();
 const python = await startDeltalake();

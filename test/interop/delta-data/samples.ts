@@ -1,6 +1,6 @@
 // Values at the edges of every type, in DuckDB's SQL.
 import { expect } from "vitest";
-import { rowsOf } from "./table-rig.ts";
+import { rowsOf } from "../../support/table-rig.ts";
 
 function sample(columns: Record<string, string[]>) {
   const lists = Object.values(columns);

@@ -1,8 +1,8 @@
 // Tables for other engines to read, and the questions to ask of them.
 import { draftCompaction } from "../../../src/delta/data/compaction.ts";
 import type { Duck } from "../../../src/delta/duck.ts";
+import { changesOf, rowsOf, TableRig } from "../../support/table-rig.ts";
 import { ALL_ROWS } from "./samples.ts";
-import { changesOf, rowsOf, TableRig } from "./table-rig.ts";
 
 /** Each row of ALL_ROWS in a file of its own, so that a wrong bound loses it. */
 export async function fileForEachRow(duck: Duck) {

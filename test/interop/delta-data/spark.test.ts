@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from "vitest";
+import { changesOf, FEED, TableRig, VECTORS } from "../../support/table-rig.ts";
 import { testDuck } from "../../support/workshop.ts";
 import { startSpark } from "../tools/python-session.ts";
 import { ALL_ROWS, PLAIN_NAMES, PLAIN_ROWS, SEEN_IN_PYTHON } from "./samples.ts";
 import { EVENTFUL_ROWS, eventfulTable, FILTERS, fileForEachRow, MERGE_FEED, mergedTable } from "./scenarios.ts";
-import { changesOf, FEED, TableRig, VECTORS } from "./table-rig.ts";
 
 const duck = await testDuck();
 const spark = await startSpark({ conf: { "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED" } });
