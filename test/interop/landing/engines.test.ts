@@ -4,7 +4,7 @@ import { startDeltalake, startSpark } from "../tools/python-session.ts";
 import { Lake } from "./lake.ts";
 import { startProducers } from "./producer.ts";
 import { reading } from "./reading.ts";
-import type { Rig } from "./rig.ts";
+import { PLACES, type Rig } from "./rig.ts";
 import { sharing } from "./sharing.ts";
 import { streaming } from "./streaming.ts";
 import { azuriteWarehouse, folderWarehouse, gcsWarehouse, minioWarehouse, within } from "./warehouses.ts";
@@ -29,8 +29,8 @@ beforeAll(async () => {
     "the GCS emulator": gcsWarehouse,
   };
   const startLakes = async () => {
-    for (const [name, start] of Object.entries(warehouses)) {
-      rig.lakes[name] = await kept(Lake.start(rig.producers, await kept(start())));
+    for (const place of PLACES) {
+      rig.lakes[place] = await kept(Lake.start(rig.producers, await kept(warehouses[place]())));
     }
   };
   [rig.spark] = await Promise.all([kept(startSpark({ s3: minio })), startLakes()]);

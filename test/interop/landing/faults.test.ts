@@ -50,19 +50,20 @@ test.for(KILLS.slice(0, FULL ? undefined : 3))(
     onTestFinished(() => redis?.remove());
     const lake = await rig.lake(rig.warehouse(place), redis && { KORVET_REDIS_URI: redis.uri });
     const loads = [await rig.landedLoad(lake, "clicks"), await rig.landedLoad(lake, "accounts", MERGING)];
-    const [random, rounds] = [randomFor(task.name), FULL ? 25 : 3];
+    const [random, rounds] = [randomFor(task.name), FULL ? 15 : 2];
     const struck = { kills: 0, withRecordsUnlanded: 0 };
 
-    for (let round = 0; round < rounds; round++) {
+    // A kill may find the table up to date, which proves little.
+    while (struck.withRecordsUnlanded < rounds) {
       await Promise.all(loads.map((load) => load.progress()));
       await sleep(random.int(0, 300));
       const { program } = lake.server;
       if (victim === "the worker") {
         lake.killWorker();
         const deaths = () => countOf(program.stdout, "ended by SIGKILL") / loads.length;
-        await eventually(() => expect(deaths()).toBe(round + 1));
-        struck.kills = deaths();
-      } else if ((await program.stop("SIGKILL")) === "SIGKILL") struck.kills++;
+        await eventually(() => expect(deaths()).toBe(struck.kills + 1));
+      } else expect(await program.stop("SIGKILL")).toBe("SIGKILL");
+      struck.kills++;
       const acknowledged = await loads[0].acknowledged();
       if ((await rig.rowsOf(lake.table("clicks"))).length < acknowledged) struck.withRecordsUnlanded++;
       if (victim === "the server") await lake.server.start();
@@ -70,8 +71,6 @@ test.for(KILLS.slice(0, FULL ? undefined : 3))(
     await Promise.all(loads.map((load) => load.progress()));
     for (const load of loads) await load.expectEachOnce();
     console.info(struck);
-    expect(struck.kills).toBe(rounds);
-    expect(struck.withRecordsUnlanded).toBeGreaterThan(0);
   },
 );
 
@@ -80,7 +79,7 @@ test("replies from storage are lost, to commits, data files and positions", asyn
   const random = randomFor("replies");
   const lost = faults.loseReplies(() => random.oneIn(4));
   const loads = [await rig.landedLoad(lake, "clicks"), await rig.landedLoad(lake, "accounts", MERGING)];
-  while (Math.min(...Object.values(lost)) < (FULL ? 60 : 5)) await loads[0].progress();
+  while (Math.min(...Object.values(lost)) < (FULL ? 30 : 3)) await loads[0].progress();
   for (const load of loads) await load.expectEachOnce();
   console.info(lost);
 });

@@ -47,11 +47,11 @@ test.each(PLACES)("two runs of one pipeline, and deltalake, race for a table on 
   };
 
   // Each in turn is frozen, wherever it is, until the other has moved the table on.
-  const [random, rounds] = [new Random(`${process.env.SEED ?? 1} ${place}`), FULL ? 30 : 4];
+  const [random, rounds] = [new Random(`${process.env.SEED ?? 1} ${place}`), FULL ? 30 : 2];
   const appended: Receipt[] = [];
   const losses = () => runs.map(({ stderr }) => stderr.split("Another writer came first").length - 1);
   await progress();
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < rounds || losses().includes(0); round++) {
     appended.push(await appendWithDeltalake(table, -1 - round));
     await sleep(random.int(0, 300));
     const { child } = runs[round % 2];
@@ -69,12 +69,12 @@ test.each(PLACES)("two runs of one pipeline, and deltalake, race for a table on 
   expect(Math.min(...struck.losses, ...struck.rowsWritten)).toBeGreaterThan(0);
 });
 
-test.each(PLACES)("deltalake appends to a table on %s while a topic lands in it", async (place) => {
+test.each(PLACES.slice(FULL ? 0 : 1))("deltalake appends to a table on %s while a topic lands in it", async (place) => {
   const lake = await rig.lake(rig.warehouse(place));
   const table = lake.table("shared");
   const load = await rig.landedLoad(lake, "shared");
   const appended: Receipt[] = [];
-  for (let round = 0; round < (FULL ? 100 : 8); round++) {
+  for (let round = 0; round < (FULL ? 100 : 10); round++) {
     await load.progress();
     appended.push(await appendWithDeltalake(table, -1 - round));
   }

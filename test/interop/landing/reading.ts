@@ -1,9 +1,9 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { queryTable } from "../../support/tables.ts";
-import { historyOf, type Lake } from "./lake.ts";
+import { historyOf } from "./lake.ts";
 import type { Message } from "./producer.ts";
 import { inSpark, queryWithDeltalake, readWithPyarrow, sortedBy, sparkSql } from "./readers.ts";
-import type { Rig } from "./rig.ts";
+import { PLACES, type Rig } from "./rig.ts";
 import { CHANGING_TOTAL, changing, partitioned, tell, upserts } from "./stories.ts";
 
 const upserted = upserts("upserted");
@@ -11,11 +11,10 @@ const masked = upserts("masked", { "delta.enable.deletion.vectors": true });
 const STORIES = [changing, partitioned, upserted, masked];
 
 export function reading(rig: Rig) {
-  const tellAll = (lake: Lake) => Promise.all(STORIES.map((story) => tell(lake, story)));
+  beforeAll(() => Promise.all(PLACES.flatMap((place) => STORIES.map((story) => tell(rig.lakes[place], story)))));
 
-  describe.each(["a folder", "MinIO", "Azurite", "the GCS emulator"] as const)("on %s", (place) => {
+  describe.each(PLACES)("on %s", (place) => {
     const tableOf = ({ topic }) => rig.lakes[place].table(topic);
-    beforeAll(() => tellAll(rig.lakes[place]));
 
     test("the tables have been through a checkpoint, compaction and deletion vectors", async () => {
       const [ofChanging, ofPartitioned, ofUpserted, ofMasked] = await Promise.all(STORIES.map(tableOf).map(historyOf));

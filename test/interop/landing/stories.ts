@@ -117,13 +117,13 @@ export function upserts(topic: string, configs = {}): Story & { changes: object[
   return { topic, configs: { "delta.merge.keys": "id", ...configs }, waves, rows, changes };
 }
 
-export async function tell(lake: Lake, { topic, configs, waves }: Story, afterWave = async (_: number) => {}) {
+export async function tell(lake: Lake, { topic, configs, waves }: Story, afterWave?: (at: number) => unknown) {
   await lake.create(topic, 1, configs);
   for (const [at, wave] of waves.entries()) {
     await lake.land(
       topic,
       wave.map((message) => ({ timestamp: NOON_MS, ...message })),
     );
-    await afterWave(at);
+    await afterWave?.(at);
   }
 }
