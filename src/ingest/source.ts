@@ -31,7 +31,11 @@ export interface SourceContext extends Workshop {
  * It and all that it returns throw UserError for what needs a person. After any other error the engine closes the
  * source, waits, opens it again and goes on from the stored positions.
  */
-export type OpenSource = (context: SourceContext) => Promise<Source>;
+export interface OpenSource {
+  (context: SourceContext): Promise<Source>;
+  /** Removes what the pipeline made in the source system, such as a replication slot. Its tables may be gone. */
+  forget?(context: SourceContext): Promise<void>;
+}
 
 /** Has `load`, `follow` or both. */
 export interface Source {
@@ -43,8 +47,6 @@ export interface Source {
   load?(requests: readonly LoadRequest[]): Promise<Loading>;
   /** Begins to read what comes after the positions. With `once`, it ends at the ends seen now. */
   follow?(feeds: readonly Feed[], once: boolean): Promise<Stream>;
-  /** Removes what the pipeline made in the source system, such as a replication slot. */
-  forget?(): Promise<void>;
   close(): Promise<void>;
 }
 

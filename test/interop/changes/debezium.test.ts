@@ -21,11 +21,12 @@ beforeAll(async () => {
   await createOrders(postgres(), "orders");
   await sql(`${KINDS.kinds.create}; ${KINDS.odd.create};
     CREATE TABLE shapes (id int PRIMARY KEY, price numeric(5, 2), gone text, old text, big text);
-    CREATE TABLE defaults (id int PRIMARY KEY, status text DEFAULT 'new')`);
+    CREATE TABLE defaults (id int PRIMARY KEY, status text DEFAULT 'new');
+    CREATE TABLE hidden (id int PRIMARY KEY, status text DEFAULT 'new', n int)`);
   broker = await KorvetServer.start();
   debezium = await Debezium.start(postgres(), broker.bootstrap, {
     wrapped: { "table.include.list": "public.(orders|kinds|odd|defaults)" },
-    bare: { "table.include.list": "public.(kinds|odd|shapes)", ...WITHOUT_SCHEMAS },
+    bare: { "table.include.list": "public.(kinds|odd|shapes|hidden)", ...WITHOUT_SCHEMAS },
   });
 });
 afterAll(async () => {
@@ -104,6 +105,27 @@ test("truncates across partitions, and added, dropped, renamed and widened colum
 
   await sql("ALTER TABLE shapes ALTER price TYPE numeric(9, 0)");
   expect(await pipeline.refusal()).toMatch(/column price of shapes has a new type[^]*--full-refresh/);
+});
+
+test("without schemas a NULL stays NULL, under a default that is set later too, and a new primary key stops", async () => {
+  const pipeline = pipelineOf({ dbtable: "hidden" }, { subscribe: "bare.public.hidden" });
+  await pipeline.once();
+  await sql("INSERT INTO hidden VALUES (1, NULL, 1), (2, DEFAULT, NULL), (-1, 'last', 3)");
+  expect(await catchUp(pipeline, -1)).toContain("replaceNullWithDefault: false");
+  await pipeline.expectEqual("hidden");
+
+  await sql(
+    "ALTER TABLE hidden ALTER status DROP DEFAULT, ALTER n SET DEFAULT 7; INSERT INTO hidden VALUES (-2, NULL, NULL)",
+  );
+  await catchUp(pipeline, -2);
+  await pipeline.expectEqual("hidden");
+
+  const run = pipeline.start();
+  await sql("INSERT INTO hidden VALUES (3)");
+  await expect.poll(() => queryTable(pipeline.path, "FROM t WHERE id = 3"), PATIENTLY).toHaveLength(1);
+  await sql(`DELETE FROM hidden WHERE n IS NULL; ALTER TABLE hidden DROP CONSTRAINT hidden_pkey, ADD PRIMARY KEY (id, n);
+    INSERT INTO hidden VALUES (1, 'twin', 2)`);
+  expect([await run.exited, run.stderr]).toEqual([1, expect.stringContaining("primary key of hidden is no longer id")]);
 });
 
 test("a NULL stays NULL although the converter writes the default, and a stray message stops the pipeline", async () => {

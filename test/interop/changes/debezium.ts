@@ -117,6 +117,5 @@ export const WITHOUT_SCHEMAS = Object.fromEntries(
   ["key", "value"].flatMap((part) => [
     [`${part}.converter`, JSON_CONVERTER],
     [`${part}.converter.schemas.enable`, false],
-    [`${part}.converter.replace.null.with.default`, false],
   ]),
 );

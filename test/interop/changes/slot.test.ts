@@ -129,6 +129,42 @@ test("an idle slot advances without commits, outlives a restart, and goes when t
   expect(await made()).toEqual([]);
 });
 
+test("the first run and the plan say how to drop the slot, and it is forgotten after its table is gone", async () => {
+  await sql(KEYED);
+  const pipeline = new Pipeline(postgres(), {
+    source: { dbtable: "t" },
+    changes: { slot: "1st", publication: "Ours" },
+  });
+  const removal = `SELECT pg_drop_replication_slot('1st'); DROP PUBLICATION "Ours";`;
+  expect((await pipeline.once("--plan")).stdout).toContain(removal);
+  expect((await pipeline.once()).stderr).toContain(removal);
+  await sql("DROP TABLE t");
+  expect(await made()).toHaveLength(2);
+  await (await definitionOf(pipeline)).forget();
+  expect(await made()).toEqual([]);
+});
+
+test("the slot of another pipeline is refused", async () => {
+  await loaded();
+  const copy = new Pipeline(postgres(), { source: { dbtable: "t" }, changes: { slot: "ours" } });
+  expect(await copy.refusal()).toContain("Another pipeline reads the replication slot ours");
+  expect(await made()).toHaveLength(2);
+});
+
+test("a new primary key stops the pipeline, until a full refresh", async () => {
+  await sql(KEYED);
+  const pipeline = new Pipeline(postgres(), { source: { dbtable: "t" } });
+  await pipeline.once();
+  const run = pipeline.start();
+  await sql("INSERT INTO t VALUES (1, 1)");
+  await expect.poll(() => countRows(pipeline.path), PATIENTLY).toBe(1);
+  await sql("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id, a); INSERT INTO t VALUES (1, 2)");
+  expect([await run.exited, run.stderr]).toEqual([1, expect.stringContaining("primary key of t is no longer id")]);
+  expect(await pipeline.refusal()).toMatch(/by id, but[^]*by a, id[^]*--full-refresh/);
+  await pipeline.once("--full-refresh");
+  await pipeline.expectEqual("t");
+});
+
 test("a slot that was dropped or made anew is refused, until a full refresh", async () => {
   const pipeline = await loaded();
   await sql("SELECT pg_drop_replication_slot('ours'); INSERT INTO t VALUES (2)");

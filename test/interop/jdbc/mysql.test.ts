@@ -159,6 +159,13 @@ test("a query that is killed fails the chunk, and one under way ends with the pi
   }
 });
 
+test("the catalog tells which columns allow NULL and have a default", async () => {
+  await server.sql(`CREATE TABLE defaults (id int PRIMARY KEY DEFAULT 1, bare int, word char(4) DEFAULT 'NULL',
+    made datetime DEFAULT CURRENT_TIMESTAMP)`);
+  const { source } = await rig.open(from({ dbtable: "defaults" }));
+  expect(source.tables[0].stored.defaulted.toSorted()).toEqual(["made", "word"]);
+});
+
 test("the certificate is checked as sslMode says", async () => {
   const open = (query: string) => rig.open(from({ url: `${server.url}?${query}`, dbtable: "orders" }));
   const ca = `serverSslCert=${join(server.data, "ca.pem")}`;

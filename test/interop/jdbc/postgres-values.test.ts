@@ -181,7 +181,7 @@ test("a row is found again by DuckDB's text of its key", async () => {
     INSERT INTO keyed DEFAULT VALUES`);
   const [texts] = await rig.read({ ...server.options, dbtable: "keyed" }, "SELECT COLUMNS(*)::VARCHAR FROM t WHERE y");
   const { source } = await rig.open({ ...server.options, dbtable: "keyed" });
-  const tests = (await source.describe("keyed")).map(
+  const tests = (await source.describe("keyed")).columns.map(
     (column) => `${source.quoteName(column.name)} = ${source.literal(column, texts[column.name] as string)}`,
   );
   const counts = [];

@@ -1,6 +1,7 @@
 // What the two kinds of change stream have in common.
 import { isDeepStrictEqual } from "node:util";
 import type { Json } from "../../../base/json.ts";
+import { UserError } from "../../../base/user-error.ts";
 import type { Feed, Load, Loading, LoadRequest, SourceContext, SourcePlan, Stream } from "../../source.ts";
 import type { JdbcSource } from "../jdbc/jdbc-source.ts";
 import type { LoadSettings } from "../jdbc/loading.ts";
@@ -13,16 +14,24 @@ export type Gauges = Readonly<Record<string, number>>;
 
 export interface KeyedTable extends JdbcTable {
   readonly changeKeys: readonly string[];
+  /** Whether they are the primary key, and not the user's `mergeKeys`. */
+  readonly usesPrimaryKey: boolean;
+}
+
+/** Under a wider key, two rows could share the old one, and each would overwrite the other. */
+export function checkPrimaryKey({ name, stored, usesPrimaryKey }: KeyedTable, keyNow: readonly string[]): void {
+  if (!usesPrimaryKey || isDeepStrictEqual(stored?.primaryKey.toSorted(), keyNow.toSorted())) return;
+  throw new UserError(`The primary key of ${name} is no longer ${stored?.primaryKey.join(", ")}.`, REFRESH_FIX);
 }
 
 /** Begins to read tables whole. A load that has a position saw no single moment, and is committed with that too. */
 export type Backfill = (requests: readonly LoadRequest[], settings?: LoadSettings) => Promise<Loading>;
 
-export type OpenCapture = (
-  context: SourceContext,
-  database: JdbcSource,
-  tables: readonly KeyedTable[],
-) => Promise<Capture>;
+export interface CaptureFormat {
+  open(context: SourceContext, database: JdbcSource, tables: readonly KeyedTable[]): Promise<Capture>;
+  /** As `OpenSource.forget`. */
+  forget?(context: SourceContext, database: JdbcSource): Promise<void>;
+}
 
 export interface Capture {
   plan(): Promise<SourcePlan>;
@@ -31,7 +40,6 @@ export interface Capture {
   follow(feeds: readonly Feed[], once: boolean): Promise<Stream>;
   /** The gauges of a stream that has not begun. */
   measure?(): Promise<Gauges>;
-  forget?(): Promise<void>;
   close?(): Promise<void>;
 }
 

@@ -1,8 +1,8 @@
 // `changes:` follows the load of a database's tables, with no gap between the two.
 import type { Options } from "../../options.ts";
-import type { OpenSource, SourceContext, SourcePlan } from "../../source.ts";
+import type { OpenSource, Source, SourceContext, SourcePlan } from "../../source.ts";
 import { columnNamed } from "../jdbc/columns.ts";
-import type { JdbcSource } from "../jdbc/jdbc-source.ts";
+import type { OpenJdbcSource } from "../jdbc/jdbc-source.ts";
 import type { JdbcTable } from "../jdbc/tables.ts";
 import type { Backfill, KeyedTable } from "./capture.ts";
 import { debeziumCapture } from "./debezium/debezium-capture.ts";
@@ -11,32 +11,38 @@ import { followAfterSpark, planSparkJobs, sparkBackfill } from "./spark-backfill
 
 /** Reads the options of the `changes:` section now. The caller checks that none is left over. */
 export function withChanges(
-  snapshot: (context: SourceContext) => Promise<JdbcSource>,
+  snapshot: OpenJdbcSource,
   options: Options,
   sink: { readonly mergeKeys?: readonly string[] },
 ): OpenSource {
   options.required("format", "postgres");
   const format = options.choice("format", ["postgres", "postgresql", "kafka"]) === "kafka" ? "kafka" : "postgres";
-  const openCapture = format === "kafka" ? debeziumCapture(options) : postgresCapture(options);
+  const captureFormat = format === "kafka" ? debeziumCapture(options) : postgresCapture(options);
   const usesSpark = options.choice("backfill", ["korvet", "spark"]) === "spark";
 
-  return async (context) => {
+  const open = async (context: SourceContext): Promise<Source> => {
     const database = await snapshot(context);
     const tables = database.tables.map((table) => keyed(table, sink.mergeKeys, options));
-    const capture = await openCapture(context, database, tables);
+    const capture = await captureFormat.open(context, database, tables);
     const backfill: Backfill = usesSpark ? sparkBackfill(context, database) : (...wanted) => database.load(...wanted);
     return {
-      tables: tables.map((table) => ({ ...table, identity: `${table.identity} with changes from ${format}` })),
+      tables: tables.map((table) => ({
+        ...table,
+        // Changes made under one key cannot be applied by another.
+        identity: `${table.identity} with changes from ${format} by ${table.changeKeys.toSorted().join(", ")}`,
+      })),
       plan: async () =>
         joined([await database.plan(), await capture.plan(), ...(usesSpark ? [await planSparkJobs(database)] : [])]),
       load: (requests) => capture.load(requests, backfill),
       follow: (feeds, once) => followAfterSpark({ context, database, capture }, feeds, once),
-      forget: async () => capture.forget?.(),
       async close() {
         await Promise.all([capture.close?.(), database.close()]);
       },
     };
   };
+  const forget = async (context: SourceContext): Promise<void> =>
+    captureFormat.forget?.(context, snapshot.withoutTables(context));
+  return Object.assign(open, { forget });
 }
 
 function keyed(table: JdbcTable, mergeKeys: readonly string[] | undefined, options: Options): KeyedTable {
@@ -58,7 +64,7 @@ function keyed(table: JdbcTable, mergeKeys: readonly string[] | undefined, optio
       `${name} has no primary key, so nothing tells which row a change is to.`,
       "Give it a primary key, or set mergeKeys in the sink to columns that are unique.",
     );
-  return { ...table, changeKeys };
+  return { ...table, changeKeys, usesPrimaryKey: mergeKeys === undefined };
 }
 
 function joined(plans: readonly SourcePlan[]): SourcePlan {

@@ -51,6 +51,8 @@ export interface StoredTable {
   readonly table: string;
   /** As the database spells them. */
   readonly primaryKey: readonly string[];
+  /** The columns that allow NULL and have a default. */
+  readonly defaulted: readonly string[];
   /** Of the key's first column, if ORDER BY sorts it as it compares with a `literal`. An enum, say, may not. */
   readonly keyOrder?: KeyOrder;
   /** Whether the rows of a range of keys lie all over the table. */

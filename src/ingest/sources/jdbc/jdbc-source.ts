@@ -7,23 +7,30 @@ import type { Loading, LoadRequest, Source, SourceContext, SourcePlan } from "..
 import { givenChunks } from "./chunks.ts";
 import type { JdbcColumn } from "./columns.ts";
 import { connect, loginError, withSession } from "./connect.ts";
-import type { DialectName } from "./dialect.ts";
+import type { DialectName, StoredTable } from "./dialect.ts";
 import { type JdbcOptions, readJdbcOptions } from "./jdbc-options.ts";
 import { keyLiteral } from "./key-literal.ts";
 import { beginLoading, type LoadSettings, readRows } from "./loading.ts";
 import { textQuery } from "./postgres/session.ts";
 import { type PostgresColumn, postgresColumns } from "./postgres/types.ts";
 import { reportPlan, sparkOptions } from "./report.ts";
-import { customColumns, describeColumns, describeTables, type JdbcTable } from "./tables.ts";
+import { customColumns, describeColumns, describeTables, type JdbcTable, storedTable } from "./tables.ts";
+
+export interface OpenJdbcSource {
+  (context: SourceContext): Promise<JdbcSource>;
+  /** For connections alone. It asks the database nothing. */
+  withoutTables(context: SourceContext): JdbcSource;
+}
 
 /** Reads the options now. The caller checks that none is left over. */
-export function jdbcSource(source: Options): (context: SourceContext) => Promise<JdbcSource> {
+export function jdbcSource(source: Options): OpenJdbcSource {
   const options = readJdbcOptions(source);
-  return async (context) => {
+  const open = async (context: SourceContext): Promise<JdbcSource> => {
     const tables = await withSession(options, context, (session) => describeTables(options, session));
     for (const table of tables) givenChunks(options, table);
     return new JdbcSource(options, context, tables);
   };
+  return Object.assign(open, { withoutTables: (context: SourceContext) => new JdbcSource(options, context, []) });
 }
 
 /** Holds no connection between calls, so that a pipeline that follows changes for months keeps none idle. */
@@ -54,10 +61,13 @@ export class JdbcSource implements Source {
     return loading;
   }
 
-  /** The table's columns as they are now. */
-  describe(table: string): Promise<JdbcColumn[]> {
+  /** The table as it is now. */
+  describe(table: string): Promise<{ columns: JdbcColumn[]; stored: StoredTable | undefined }> {
     const { relation } = this.#table(table);
-    return withSession(this.#options, this.#context, (session) => describeColumns(this.#options, session, relation));
+    return withSession(this.#options, this.#context, async (session) => ({
+      columns: await describeColumns(this.#options, session, relation),
+      stored: await storedTable(this.#options, session, relation),
+    }));
   }
 
   /** The rows that match as they are now, with the columns that the table has now, over one connection. */

@@ -21,11 +21,7 @@ export async function describeTables(options: JdbcOptions, session: Session): Pr
   const found: Omit<JdbcTable, "name">[] = [];
   for (const relation of options.relations) {
     const columns = await describeColumns(options, session, relation);
-    const stored = await reading(
-      options,
-      relation,
-      async () => relation.name && database.dialect.lookUp(session, relation.name),
-    );
+    const stored = await storedTable(options, session, relation);
     const primaryKey = stored?.primaryKey.flatMap((name) => columnNamed(columns, name)?.field.name ?? []) ?? [];
     const identity = `${database.identity} ${identityOf(relation, stored)}`;
     found.push({ relation, stored, columns, identity, ...(primaryKey.length > 0 && { primaryKey }) });
@@ -53,6 +49,18 @@ export async function describeTables(options: JdbcOptions, session: Session): Pr
     seen.set(identity, relation).set(name, relation);
   }
   return tables;
+}
+
+export function storedTable(
+  options: JdbcOptions,
+  session: Session,
+  relation: Relation,
+): Promise<StoredTable | undefined> {
+  return reading(
+    options,
+    relation,
+    async () => relation.name && options.database.dialect.lookUp(session, relation.name),
+  );
 }
 
 export async function describeColumns(

@@ -9,7 +9,7 @@ import { FROM_EARLIEST, FROM_LATEST } from "../../topics/start.ts";
 import { SubscribedTopics } from "../../topics/subscribed-topics.ts";
 import { subscriptionOf } from "../../topics/subscription.ts";
 import { settleSparkOptions } from "../../topics/topic-source.ts";
-import { type Backfill, type Capture, loadFromStarts, type OpenCapture, REFRESH_FIX } from "../capture.ts";
+import { type Backfill, type Capture, type CaptureFormat, loadFromStarts, REFRESH_FIX } from "../capture.ts";
 import { sourceKeysOf } from "../look-up.ts";
 import { checkIdentity } from "../postgres/followable.ts";
 import { connect, factsOf, using } from "../postgres/origin.ts";
@@ -21,19 +21,22 @@ import { Router } from "./router.ts";
 import { type Origin, type TopicPosition, TopicTable } from "./topic-table.ts";
 import { placeholderTest } from "./values.ts";
 
-export function debeziumCapture(options: Options): OpenCapture {
+export function debeziumCapture(options: Options): CaptureFormat {
   const connection = connectionOf(options);
   options.refuse("assign", "the changes to a table are in all partitions of its topic", "Use subscribe.");
   const subscription = subscriptionOf(options, connection.defaultTopic);
   options.required("valueFormat", "debezium");
   options.choice("valueFormat", ["debezium"]);
   const isPlaceholder = placeholderTest(options.text("unavailableValuePlaceholder") ?? "__debezium_unavailable_value");
+  const replacesNulls = options.boolean("replaceNullWithDefault") ?? true;
   const maxOffsets = options.integer("maxOffsetsPerTrigger", 1);
   refuseGaps(options);
   settleSparkOptions(options);
-  return async (context, database, tables) => {
-    const topics = new SubscribedTopics(await connection.open(context), subscription);
-    return new DebeziumCapture({ context, database, tables, topics, isPlaceholder, maxOffsets });
+  return {
+    async open(context, database, tables) {
+      const topics = new SubscribedTopics(await connection.open(context), subscription);
+      return new DebeziumCapture({ context, database, tables, topics, isPlaceholder, replacesNulls, maxOffsets });
+    },
   };
 }
 
@@ -99,15 +102,14 @@ class DebeziumCapture implements Capture {
     for (const line of [...tooShort.map((one) => retentionLine(one, loadMs)), ...this.#missingTopics(offsets)]) {
       context.logger.warn({}, line);
     }
-    const fresh = (table: string): TopicPosition => ({
-      offsets,
-      columns: knownColumns(
-        present(
-          tables.find(({ name }) => name === table),
-          table,
-        ).columns,
-      ),
-    });
+    const fresh = (table: string): TopicPosition => {
+      const { columns, stored } = present(
+        tables.find(({ name }) => name === table),
+        table,
+      );
+      // Every load is newer than its first events, by as much as the connector lags.
+      return { offsets, columns: knownColumns(columns), defaulted: stored?.defaulted ?? [], isBlurred: true };
+    };
     const holds = (_: string, start: TopicPosition): boolean =>
       start.offsets.every(({ topic, id, offsets: stored }) => {
         const now = earliest.find((one) => one.topic === topic && one.id === id);

@@ -26,6 +26,8 @@ interface EventSource {
   readonly schema?: string;
   readonly table?: string;
   readonly ts_ms?: number;
+  /** PostgreSQL's transaction. */
+  readonly txId?: Place;
   readonly lsn?: Place;
   readonly scn?: Place;
   readonly file?: Place;

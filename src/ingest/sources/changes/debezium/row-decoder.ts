@@ -19,8 +19,19 @@ interface Reading {
   /** Its name in the events. */
   field: string;
   readonly decode: Decode;
-  /** JsonConverter writes a column's default in place of NULL, unless told not to, which a NULL shows. */
+  /** JsonConverter writes a column's default in place of NULL, unless told not to, which a NULL under a schema shows. */
   nullStandIn: unknown;
+}
+
+/** Without a schema, nothing tells how the connector spells a default. */
+const ANY_VALUE = Symbol("any value");
+
+/** A schema's default past 2^53 may have been rounded. */
+function mayBeNull(value: unknown, { nullStandIn }: Reading): boolean {
+  if (value === null) return false;
+  return (
+    nullStandIn === ANY_VALUE || value === nullStandIn || (typeof value === "bigint" && Number(value) === nullStandIn)
+  );
 }
 
 /** The name among `names` that stands for a column: its own, or the only one like it in another case or for Avro. */
@@ -36,10 +47,12 @@ export class RowDecoder {
   readonly #readings: Reading[];
   readonly #isPlaceholder: (value: unknown) => boolean;
 
+  /** `defaulted` are the columns in which an event without a schema may have the default in place of NULL. */
   constructor(
     columns: readonly NamedType[],
     fields: readonly FieldSchema[] | undefined,
     isPlaceholder: (value: unknown) => boolean,
+    defaulted: readonly string[],
   ) {
     const names = fields?.map(({ field }) => field ?? "") ?? [];
     this.fields = fields;
@@ -47,11 +60,12 @@ export class RowDecoder {
     this.#readings = columns.map((column) => {
       const field = nameAmong(names, column.name) ?? column.name;
       const schema = fields?.[names.indexOf(field)];
+      const isHidden = fields === undefined && defaulted.includes(column.name);
       return {
         column: column.name,
         field,
         decode: decoderOf(column, schema),
-        nullStandIn: schema?.optional ? schema.default : undefined,
+        nullStandIn: isHidden ? ANY_VALUE : schema?.optional ? schema.default : undefined,
       };
     });
   }
@@ -62,9 +76,9 @@ export class RowDecoder {
     const cells = this.#readings.map((reading, at) => {
       if (only?.includes(at) === false) return null;
       const value = this.#valueOf(row, reading);
-      if (value === null) reading.nullStandIn = undefined;
+      if (value === null && this.fields) reading.nullStandIn = undefined;
       if (this.#isPlaceholder(value)) return undefined;
-      const cell = value === undefined || value === reading.nullStandIn ? UNSURE : reading.decode(value);
+      const cell = value === undefined || mayBeNull(value, reading) ? UNSURE : reading.decode(value);
       if (cell !== UNSURE) return cell;
       unsure ??= reading.column;
       return undefined;

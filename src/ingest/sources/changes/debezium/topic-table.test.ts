@@ -4,6 +4,7 @@ import { recordingLogger } from "../../../../../test/support/recording-logger.ts
 import { testDuck } from "../../../../../test/support/workshop.ts";
 import { field } from "../../../../delta/schema.ts";
 import { knownColumns } from "./alteration.ts";
+import { RowDecoder } from "./row-decoder.ts";
 import { TopicTable } from "./topic-table.ts";
 import { placeholderTest } from "./values.ts";
 
@@ -13,8 +14,10 @@ const columns = [
   { name: "Big Text", field: field("Big_Text", "string"), sourceType: "text" },
 ];
 
+const START = { offsets: [], columns: knownColumns(columns), defaulted: [] };
+
 /** A table whose source has no rows left, and the conditions by which they were looked up. */
-function tableAt(position = { offsets: [], columns: knownColumns(columns) }) {
+function tableAt(position = START, replacesNulls = true) {
   const asked = [];
   const readWhere = (_, predicate) => {
     asked.push(predicate);
@@ -24,6 +27,7 @@ function tableAt(position = { offsets: [], columns: knownColumns(columns) }) {
     context: { duck, clock: new ManualClock(), logger: recordingLogger() },
     database: { quoteName: String, literal: (_, text) => text, readWhere },
     isPlaceholder: placeholderTest("?"),
+    replacesNulls,
   };
   const table = new TopicTable(origin, { name: "t", columns, changeKeys: ["ID"] }, position);
   const apply = (op, lsn, id?, text?) => {
@@ -74,6 +78,25 @@ test("a change that a truncate has overtaken is left out, and so is a repeat of 
     true,
     { changes: [["upsert", 2, "after"]], truncates: false },
   ]);
+});
+
+test.each([
+  [true, ["ID IN (2)"]],
+  [false, []],
+])(
+  "without schemas and with replaceNullWithDefault %s, a value that may stand for NULL asks %j",
+  async (replaces, asked) => {
+    const { apply, take } = tableAt({ ...START, defaulted: ["Big Text"] }, replaces);
+    apply("c", 1, 1, null);
+    apply("c", 2, 2, "new");
+    expect((await take()).asked).toEqual(asked);
+  },
+);
+
+test("a default past 2^53 may stand for NULL, although its schema was read with rounding", () => {
+  const fields = [{ field: "n", type: "int64", optional: true, default: 2 ** 63 }];
+  const decoder = new RowDecoder([{ name: "n", type: "long", sourceType: "int8" }], fields, () => false, []);
+  expect([2n ** 63n - 1n, 2n ** 62n].map((n) => decoder.decode({ n }).unsure)).toEqual(["n", undefined]);
 });
 
 test("a key that the event does not tell exactly stops the pipeline", () => {

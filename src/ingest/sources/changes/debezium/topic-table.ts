@@ -6,10 +6,11 @@ import type { Batch, SourceContext } from "../../../source.ts";
 import type { JdbcSource } from "../../jdbc/jdbc-source.ts";
 import type { TopicsPosition } from "../../topics/position.ts";
 import type { SubscribedTopics } from "../../topics/subscribed-topics.ts";
-import { type AfterLoad, type KeyedTable, REFRESH_FIX } from "../capture.ts";
+import { type AfterLoad, checkPrimaryKey, type KeyedTable, REFRESH_FIX } from "../capture.ts";
 import { ChangeBuffer } from "../change-buffer.ts";
 import { lookUpIn } from "../look-up.ts";
 import type { Cell } from "../net-changes.ts";
+import { connect, untilVisible, using } from "../postgres/origin.ts";
 import { alterationOf, type KnownColumn, knownColumns, rowsWithValues } from "./alteration.ts";
 import { type ChangeEvent, type EventRow, isAtOrBefore, type Moment, momentOf } from "./events.ts";
 import { RowDecoder } from "./row-decoder.ts";
@@ -18,6 +19,8 @@ import { valueSql } from "./values.ts";
 export type TopicPosition = AfterLoad & {
   readonly offsets: TopicsPosition;
   readonly columns: readonly KnownColumn[];
+  /** The columns that have allowed NULL and had a default at any time since the load, as events may be old. */
+  readonly defaulted: readonly string[];
   /** The last truncate that came through one of several partitions. Older changes may still come through the others. */
   readonly truncated?: Moment;
   /**
@@ -36,6 +39,8 @@ export interface Origin {
   readonly tables: readonly KeyedTable[];
   readonly topics: SubscribedTopics;
   readonly isPlaceholder: (value: unknown) => boolean;
+  /** Whether the converter may write a column's default in place of NULL. */
+  readonly replacesNulls: boolean;
   readonly maxOffsets: number | undefined;
 }
 
@@ -54,16 +59,17 @@ export class TopicTable {
   #buffer: ChangeBuffer;
   #decoder: RowDecoder | undefined;
   #keyColumns: number[] = [];
+  readonly #doubtfulXids = new Set<number>();
   #mustCommit: boolean;
   #hasWarned = false;
 
   constructor(origin: Origin, table: KeyedTable, stored: TopicPosition) {
-    const { offsets, columns, truncated, retypedUntilMs } = stored;
+    const { offsets, columns, defaulted, truncated, retypedUntilMs } = stored;
     const blurredUntilMs = stored.isBlurred ? origin.context.clock.nowMs() + CLOCK_SLACK_MS : stored.blurredUntilMs;
     this.table = table;
     this.offsets = offsets;
     this.#origin = origin;
-    this.#taken = { offsets, columns, truncated, blurredUntilMs, retypedUntilMs };
+    this.#taken = { offsets, columns, defaulted, truncated, blurredUntilMs, retypedUntilMs };
     this.#position = this.#taken;
     this.#mustCommit = stored.isBlurred === true;
     this.#buffer = this.#newBuffer();
@@ -81,6 +87,10 @@ export class TopicTable {
     return !isDeepStrictEqual(this.offsets, this.#taken.offsets);
   }
 
+  get #defaulted(): readonly string[] {
+    return this.#origin.replacesNulls ? this.#position.defaulted : [];
+  }
+
   /** Returns false for a change that a truncate has overtaken. `hasOnePartition` is about the event's topic. */
   apply(event: ChangeEvent, hasOnePartition: boolean): boolean {
     const { op, before, after, source, fields } = event;
@@ -95,7 +105,7 @@ export class TopicTable {
       return true;
     }
     if (this.#decoder === undefined || this.#decoder.fields !== fields) {
-      this.#decoder = new RowDecoder(this.#position.columns, fields, this.#origin.isPlaceholder);
+      this.#decoder = new RowDecoder(this.#position.columns, fields, this.#origin.isPlaceholder, this.#defaulted);
     }
     const oldKey = before && this.#keyOf(this.#decoder, before);
     if (op === "d" || after === undefined) {
@@ -105,16 +115,23 @@ export class TopicTable {
     const { cells, unsure } = this.#decoder.decode(after);
     const isPartial = cells.includes(undefined);
     if (isPartial) this.#keyOf(this.#decoder, after);
-    if (unsure !== undefined) this.#warnOfLookUps(unsure);
+    if (unsure !== undefined) this.#warnOfLookUps(unsure, fields === undefined && this.#defaulted.includes(unsure));
     // A change of key is a delete and a create, in any order and perhaps in two batches, so the old row is no help.
     const isMoved = op !== "u" || this.#keyColumns.some((at) => oldKey !== undefined && oldKey[at] !== cells[at]);
-    const isDoubtful = unsure !== undefined || (isPartial && (isMoved || timeMs < blurredUntilMs));
-    this.#buffer.upsert(cells, oldKey, isDoubtful || (fields === undefined && timeMs < retypedUntilMs));
+    const mayBeRetyped = fields === undefined && timeMs < retypedUntilMs;
+    const isDoubtful = unsure !== undefined || mayBeRetyped || (isPartial && (isMoved || timeMs < blurredUntilMs));
+    if (isDoubtful && typeof source.txId === "number") this.#doubtfulXids.add(source.txId % 2 ** 32);
+    this.#buffer.upsert(cells, oldKey, isDoubtful);
     return true;
   }
 
   async take(): Promise<Batch> {
-    return this.#batch(await this.#buffer.take(lookUpIn(this.#origin.database, this.table, this.#origin.context.duck)));
+    const { database, context } = this.#origin;
+    if (this.#doubtfulXids.size > 0 && database.dialect === "postgresql") {
+      await using(connect(this.#origin), (client) => untilVisible(client, this.#doubtfulXids, context.clock));
+    }
+    this.#doubtfulXids.clear();
+    return this.#batch(await this.#buffer.take(lookUpIn(database, this.table, context.duck)));
   }
 
   /**
@@ -123,11 +140,14 @@ export class TopicTable {
    */
   async takeAlteration(): Promise<Batch | undefined> {
     const { database, context } = this.#origin;
-    const columns = knownColumns(await database.describe(this.table.name));
-    if (isDeepStrictEqual(columns, this.#taken.columns)) return undefined;
+    const now = await database.describe(this.table.name);
+    checkPrimaryKey(this.table, now.stored?.primaryKey ?? []);
+    const columns = knownColumns(now.columns);
+    const defaulted = [...new Set([...this.#taken.defaulted, ...(now.stored?.defaulted ?? [])])];
+    if (isDeepStrictEqual([columns, defaulted], [this.#taken.columns, this.#taken.defaulted])) return undefined;
     const { added, dropped, changesUnits } = alterationOf(this.table, this.#taken.columns, columns);
     const retypedUntilMs = changesUnits ? context.clock.nowMs() + CLOCK_SLACK_MS : this.#taken.retypedUntilMs;
-    this.#position = { ...this.#taken, columns, retypedUntilMs };
+    this.#position = { ...this.#taken, columns, defaulted, retypedUntilMs };
     this.offsets = this.#taken.offsets;
     this.#buffer.discard();
     this.#buffer = this.#newBuffer();
@@ -170,10 +190,13 @@ export class TopicTable {
     );
   }
 
-  #warnOfLookUps(column: string): void {
+  #warnOfLookUps(column: string, mayBeDefault: boolean): void {
     if (this.#hasWarned) return;
     this.#hasWarned = true;
     const problem = `Some events do not tell the exact value of ${column} in ${this.table.name}`;
-    this.#origin.context.logger.info({}, `${problem}, so their rows are read from the database. See docs/changes.md.`);
+    const advice = mayBeDefault
+      ? "Its default may stand for NULL. If the connector has value.converter.replace.null.with.default=false, set replaceNullWithDefault: false in changes:."
+      : "See docs/changes.md.";
+    this.#origin.context.logger.info({}, `${problem}, so their rows are read from the database. ${advice}`);
   }
 }

@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Client } from "pg";
 import { present } from "../../../../base/assert.ts";
 import type { Options } from "../../../options.ts";
-import type { Feed, Loading, LoadRequest, SourcePlan, Stream } from "../../../source.ts";
-import { type Backfill, type Capture, type Gauges, loadFromStarts, type OpenCapture } from "../capture.ts";
+import type { Feed, Loading, LoadRequest, SourceContext, SourcePlan, Stream } from "../../../source.ts";
+import { type Backfill, type Capture, type CaptureFormat, type Gauges, loadFromStarts } from "../capture.ts";
 import { sourceKeysOf } from "../look-up.ts";
 import { checkFollowable, checkIdentity } from "./followable.ts";
 import { lsnText, parseLsn } from "./lsn.ts";
@@ -16,7 +16,9 @@ import type { SlotPosition } from "./slot-position.ts";
 import { SlotStream } from "./slot-stream.ts";
 import type { TableFacts } from "./table-facts.ts";
 
-export function postgresCapture(options: Options): OpenCapture {
+const LONG_WAIT_MS = 10_000;
+
+export function postgresCapture(options: Options): CaptureFormat {
   const slotName = options.text("slot")?.trim();
   if (slotName !== undefined && !/^[a-z0-9_]{1,63}$/.test(slotName)) {
     throw options.error(
@@ -30,18 +32,28 @@ export function postgresCapture(options: Options): OpenCapture {
     throw options.error("publication", `"${publicationName}" cannot name a publication.`, "Use 1 to 63 bytes.");
   }
 
-  return async (context, database, tables) => {
-    if (database.dialect !== "postgresql") {
-      const fix = "For other databases, run Debezium and use format: kafka with valueFormat: debezium.";
-      throw options.error("format", "format: postgres needs a PostgreSQL source.", fix);
-    }
-    const ownName = `korvet_${context.pipelineId}`;
-    const publication = new Publication(publicationName ?? ownName, context.pipelineId);
-    return new PostgresCapture({ context, database, tables, slot: new Slot(slotName ?? ownName), publication });
+  const partsOf = ({ pipelineId }: SourceContext): Pick<Origin, "slot" | "publication"> => {
+    const ownName = `korvet_${pipelineId}`;
+    const slot = new Slot(slotName ?? ownName);
+    return { slot, publication: new Publication(publicationName ?? ownName, pipelineId, slot.name) };
+  };
+  return {
+    async open(context, database, tables) {
+      if (database.dialect !== "postgresql") {
+        const fix = "For other databases, run Debezium and use format: kafka with valueFormat: debezium.";
+        throw options.error("format", "format: postgres needs a PostgreSQL source.", fix);
+      }
+      return new PostgresCapture({ context, database, tables, ...partsOf(context) });
+    },
+    forget: (context, database) =>
+      using(connect({ context, database }), async (client) => {
+        const { slot, publication } = partsOf(context);
+        await slot.drop(client);
+        await publication.drop(client);
+      }),
   };
 }
 
-/** Opening it checks nothing, so that a pipeline whose tables can no longer be followed can still be forgotten. */
 class PostgresCapture implements Capture {
   readonly #origin: Origin;
 
@@ -54,9 +66,7 @@ class PostgresCapture implements Capture {
     return using(connectReplication(this.#origin), async (client) => {
       const { walLimit } = await this.#check(client);
       const walHeldBytes = (await slot.facts(client))?.heldBytes;
-      const isOurs = (await publication.facts(client))?.isOurs ?? true;
-      const dropPublication = isOurs ? ` DROP PUBLICATION ${client.escapeIdentifier(publication.name)};` : "";
-      const removal = `SELECT pg_drop_replication_slot('${slot.name}');${dropPublication}`;
+      const removal = this.#removalSql((await publication.facts(client))?.isOurs ?? true);
       const state =
         walHeldBytes === undefined ? "to be made" : `holding ${walHeldBytes.toLocaleString("en-US")} bytes of WAL`;
       const limit = walLimit === "-1" ? "without limit, as max_slot_wal_keep_size is not set" : `up to ${walLimit}`;
@@ -106,11 +116,10 @@ class PostgresCapture implements Capture {
     });
   }
 
-  forget(): Promise<void> {
-    return using(connect(this.#origin), async (client) => {
-      await this.#origin.slot.drop(client);
-      await this.#origin.publication.drop(client);
-    });
+  #removalSql(ownsPublication: boolean): string {
+    const { slot, publication } = this.#origin;
+    const dropPublication = ownsPublication ? ` DROP PUBLICATION ${publication.sqlName};` : "";
+    return `SELECT pg_drop_replication_slot('${slot.name}');${dropPublication}`;
   }
 
   /** A slot that exists stays as it is, for the tables that follow it and in case this load fails. */
@@ -124,7 +133,14 @@ class PostgresCapture implements Capture {
     const { context, slot, publication, tables } = this.#origin;
     const { members, isOurs } = present(await publication.facts(client), "the publication");
     if (isOurs && confirmedLsn === undefined) await publication.noteCommitted(client, {});
-    const snapshot = await (confirmedLsn === undefined ? slot.create(client) : slot.exportSnapshot(client));
+    const cancelNote = context.clock.after(LONG_WAIT_MS, () =>
+      context.logger.info({}, "The load begins when the server's open transactions have ended: see pg_stat_activity."),
+    );
+    const making = confirmedLsn === undefined ? slot.create(client) : slot.exportSnapshot(client);
+    const snapshot = await making.finally(cancelNote);
+    // Said at once, since a run that is stopped from here on leaves the slot behind.
+    const advice = `If you give up this pipeline, run: ${this.#removalSql(isOurs)}`;
+    context.logger.info({}, `The replication slot ${slot.name} keeps WAL on the server until it is read. ${advice}`);
     const fresh = (table: string): SlotPosition => {
       const { oid, columns, storage } = present(facts.get(table), table);
       const membership = members.find((member) => member.oid === oid)?.membership ?? null;
@@ -143,10 +159,6 @@ class PostgresCapture implements Capture {
       const isSame = isDeepStrictEqual(before?.columns, now?.columns) && now?.columns.length === columns.length;
       if (!isSame || before?.oid !== now.oid) throw new Error(`The table ${name} was altered as its load began.`);
     }
-    if (confirmedLsn === undefined) {
-      const advice = `If you give up this pipeline, drop it: SELECT pg_drop_replication_slot('${slot.name}');`;
-      context.logger.info({}, `Made the replication slot ${slot.name}, which keeps WAL until it is read. ${advice}`);
-    }
     return loading;
   }
 
@@ -159,6 +171,7 @@ class PostgresCapture implements Capture {
       checkFollowable(found, server.version);
       checkIdentity(found, sourceKeysOf(table));
     }
+    await publication.checkSlotIsFree(client);
     await publication.check(client, [...facts.values()]);
     return { ...server, facts };
   }

@@ -2,6 +2,8 @@ import type { Client } from "pg";
 import { UserError } from "../../../../base/user-error.ts";
 import { jsonRows, listOf, type TableFacts } from "./table-facts.ts";
 
+const MADE_BY = "Made by the Korvet pipeline";
+
 export type Committed = Readonly<Record<number, string>>;
 
 interface PublicationFacts {
@@ -20,11 +22,19 @@ interface PublicationFacts {
 /** The publication of a pipeline. One that somebody else made is used as it is, and never altered or dropped. */
 export class Publication {
   readonly name: string;
-  readonly #comment: string;
+  /** Quoted, unless it is one of Korvet's own making. */
+  readonly sqlName: string;
+  readonly #maker: string;
+  readonly #slotName: string;
+  /** The second line of its comment. */
+  readonly #claim: string;
 
-  constructor(name: string, pipelineId: string) {
+  constructor(name: string, pipelineId: string, slotName: string) {
     this.name = name;
-    this.#comment = `Made by the Korvet pipeline ${pipelineId}`;
+    this.sqlName = /^korvet_[a-z0-9_]+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
+    this.#maker = `${MADE_BY} ${pipelineId}`;
+    this.#slotName = slotName;
+    this.#claim = `for the slot ${slotName}`;
   }
 
   async facts(client: Client): Promise<PublicationFacts | undefined> {
@@ -47,15 +57,29 @@ export class Publication {
         'hasGenerated', to_json(p)->>'pubgencols' IS NOT DISTINCT FROM 's', 'members', ${members}, 'tables', ${tables})
       FROM pg_publication p WHERE pubname = ${client.escapeLiteral(this.name)}`,
     );
-    const [maker, committed = "{}"] = facts?.comment?.split("\n") ?? [];
-    const isOurs = maker === this.#comment;
+    const [maker, , committed = "{}"] = facts?.comment?.split("\n") ?? [];
+    const isOurs = maker === this.#maker;
     return facts && { ...facts, isOurs, committed: isOurs ? JSON.parse(committed) : {} };
   }
 
   /** Lets a later run see that its Delta tables are not the ones that the slot was last advanced for. */
   async noteCommitted(client: Client, committed: Committed): Promise<void> {
-    const comment = client.escapeLiteral(`${this.#comment}\n${JSON.stringify(committed)}`);
-    await client.query(`COMMENT ON PUBLICATION ${client.escapeIdentifier(this.name)} IS ${comment}`);
+    const comment = client.escapeLiteral(`${this.#maker}\n${this.#claim}\n${JSON.stringify(committed)}`);
+    await client.query(`COMMENT ON PUBLICATION ${this.sqlName} IS ${comment}`);
+  }
+
+  /** Two pipelines on one slot would each confirm changes that the other has not read. */
+  async checkSlotIsFree(client: Client): Promise<void> {
+    const [other] = await jsonRows<string>(
+      client,
+      `SELECT to_json(quote_ident(pubname)) FROM pg_publication p, string_to_array(obj_description(p.oid, 'pg_publication'), chr(10)) line
+      WHERE line[1] LIKE '${MADE_BY} %' AND line[1] <> '${this.#maker}' AND line[2] = '${this.#claim}'`,
+    );
+    if (other === undefined) return;
+    throw new UserError(
+      `Another pipeline reads the replication slot ${this.#slotName}, and each would lose the changes that the other takes.`,
+      `Name another slot, or leave the option slot out. If that pipeline is retired, run DROP PUBLICATION ${other};`,
+    );
   }
 
   /** Refuses unless the tables are published whole, or this user can publish them. */
@@ -74,12 +98,12 @@ export class Publication {
   /** Makes the publication if there is none, and adds the tables that it lacks. */
   async publish(client: Client, tables: readonly TableFacts[], serverVersion: number): Promise<void> {
     const facts = await this.facts(client);
-    const name = client.escapeIdentifier(this.name);
+    const name = this.sqlName;
     const lacking = tables.filter((table) => !facts?.tables.some(({ oid }) => oid === table.oid));
     const names = lacking.map(({ sqlName }) => sqlName).join(", ");
     if (facts === undefined) {
       await client.query(`CREATE PUBLICATION ${name} FOR TABLE ${names} WITH (${settings(serverVersion >= 180_000)});
-        COMMENT ON PUBLICATION ${name} IS ${client.escapeLiteral(this.#comment)}`);
+        COMMENT ON PUBLICATION ${name} IS ${client.escapeLiteral(`${this.#maker}\n${this.#claim}`)}`);
     } else if (facts.isOurs && lacking.length > 0) {
       await client.query(`ALTER PUBLICATION ${name} ADD TABLE ${names}`);
     }
@@ -90,17 +114,16 @@ export class Publication {
     const facts = await this.facts(client);
     const names = facts?.members.filter(({ oid }) => !oids.includes(oid)).map(({ sqlName }) => sqlName) ?? [];
     if (!facts?.isOurs || names.length === 0) return;
-    await client.query(`ALTER PUBLICATION ${client.escapeIdentifier(this.name)} DROP TABLE ${names.join(", ")}`);
+    await client.query(`ALTER PUBLICATION ${this.sqlName} DROP TABLE ${names.join(", ")}`);
   }
 
   async drop(client: Client): Promise<void> {
-    if ((await this.facts(client))?.isOurs)
-      await client.query(`DROP PUBLICATION ${client.escapeIdentifier(this.name)}`);
+    if ((await this.facts(client))?.isOurs) await client.query(`DROP PUBLICATION ${this.sqlName}`);
   }
 
   checkWhole(facts: PublicationFacts, table: TableFacts): void {
     const refuse = (problem: string, change: string): never => {
-      const fix = `Run ALTER PUBLICATION ${this.name} ${change}, or leave out the option publication.`;
+      const fix = `Run ALTER PUBLICATION ${this.sqlName} ${change}, or leave out the option publication.`;
       throw new UserError(`The publication ${this.name} ${problem}.`, fix);
     };
     const { sqlName } = table;
@@ -117,7 +140,7 @@ export class Publication {
   #cannotPublish(reason: string, tables: readonly TableFacts[]): UserError {
     const hasGenerated = tables.some(({ generated }) => generated.length > 0);
     const names = tables.map(({ sqlName }) => sqlName).join(", ");
-    const statement = `CREATE PUBLICATION ${this.name} FOR TABLE ${names} WITH (${settings(hasGenerated)})`;
+    const statement = `CREATE PUBLICATION ${this.sqlName} FOR TABLE ${names} WITH (${settings(hasGenerated)})`;
     return new UserError(`This user cannot make a publication: ${reason}.`, `Have an administrator run: ${statement};`);
   }
 }

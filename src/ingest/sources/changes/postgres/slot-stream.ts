@@ -124,7 +124,7 @@ export class SlotStream implements Stream {
 
     this.#lsn = minLsn([...this.#tables.values()].map(({ startLsn }) => startLsn));
     const names = client.escapeIdentifier(publication.name).replaceAll("'", "''");
-    const command = `START_REPLICATION SLOT ${slot.name} LOGICAL ${lsnText(this.#lsn)} (proto_version '1', publication_names '${names}')`;
+    const command = `START_REPLICATION SLOT "${slot.name}" LOGICAL ${lsnText(this.#lsn)} (proto_version '1', publication_names '${names}')`;
     this.#replication = await connectReplication(this.#origin);
     this.#reader = await WalReader.start(this.#replication, command, context.clock);
   }

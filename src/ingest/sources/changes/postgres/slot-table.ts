@@ -5,7 +5,7 @@ import { UserError } from "../../../../base/user-error.ts";
 import { quoteText } from "../../../../delta/duck-text.ts";
 import type { Batch } from "../../../source.ts";
 import type { JdbcColumn } from "../../jdbc/columns.ts";
-import { type KeyedTable, REFRESH_FIX } from "../capture.ts";
+import { checkPrimaryKey, type KeyedTable, REFRESH_FIX } from "../capture.ts";
 import { ChangeBuffer } from "../change-buffer.ts";
 import { lookUpIn, sourceKeysOf } from "../look-up.ts";
 import { alterationOf, haveSameColumns, valueInOlderRows } from "./alteration.ts";
@@ -124,6 +124,7 @@ export class SlotTable {
     facts: TableFacts,
     xid: number,
   ): Promise<boolean> {
+    checkPrimaryKey(this.table, facts.primaryKey);
     const isSame = haveSameColumns(this.columns, seen);
     if (!isSame && this.#hasChanges) return false;
     const { columns, added, dropped } = alterationOf(this.columns, seen, facts);

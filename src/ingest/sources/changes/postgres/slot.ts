@@ -8,6 +8,7 @@ import { isMarked, type Lsn, lsnText, parseLsn } from "./lsn.ts";
 import { jsonRows } from "./table-facts.ts";
 
 const CONFIGURATION_LIMIT_EXCEEDED = "53400";
+const FITS_SQL = "plugin = 'pgoutput' AND database = current_database()";
 
 export interface SlotFacts {
   /** The server has removed log that the slot needs. */
@@ -22,7 +23,7 @@ export interface ExportedSnapshot {
   readonly lsn: Lsn;
 }
 
-/** The replication slot of a pipeline. Its name needs no quotes. */
+/** The replication slot of a pipeline. Its name needs no escapes, but may start with a digit. */
 export class Slot {
   readonly name: string;
 
@@ -33,7 +34,7 @@ export class Slot {
   async facts(client: Client): Promise<SlotFacts | undefined> {
     const [found] = await jsonRows<{ fits: boolean; isLost: boolean; confirmed: string | null; heldBytes: number }>(
       client,
-      `SELECT json_build_object('fits', plugin = 'pgoutput' AND database = current_database(),
+      `SELECT json_build_object('fits', ${FITS_SQL},
         'isLost', wal_status = 'lost', 'confirmed', confirmed_flush_lsn,
         'heldBytes', coalesce(pg_current_wal_lsn() - restart_lsn, 0))
       FROM pg_replication_slots WHERE slot_name = '${this.name}'`,
@@ -60,7 +61,7 @@ export class Slot {
 
   /** Waits for the transactions under way. The snapshot lasts until the replication connection's next command. */
   create(client: Client): Promise<ExportedSnapshot> {
-    return createSlot(client, this.name);
+    return createSlot(client, `"${this.name}"`);
   }
 
   /** As `create`, for a slot that exists and stays as it is. The passing slot that this takes ends with the connection. */
@@ -70,7 +71,7 @@ export class Slot {
 
   async drop(client: Client): Promise<void> {
     await client.query(
-      `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = '${this.name}'`,
+      `SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = '${this.name}' AND ${FITS_SQL}`,
     );
   }
 

@@ -21,6 +21,7 @@ export interface TableFacts {
   readonly isOwned: boolean;
   readonly hasHeirs: boolean;
   readonly hasRowSecurity: boolean;
+  readonly primaryKey: readonly string[];
   readonly hasDeferrableKey: boolean;
   /** Changes when the table's files are written anew. */
   readonly storage: string;
@@ -59,6 +60,10 @@ const FACTS_SQL = `json_build_object(
   'isOwned', pg_has_role(c.relowner, 'USAGE'),
   'hasHeirs', c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
   'hasRowSecurity', row_security_active(c.oid),
+  'primaryKey', ${listOf(
+    "attname",
+    `${liveColumnsOf("c")} AND attnum IN (SELECT unnest(conkey) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p')`,
+  )},
   'hasDeferrableKey', EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND NOT indimmediate),
   'storage', (SELECT md5(string_agg(relfilenode::text, ' ' ORDER BY oid)) FROM pg_class WHERE oid IN ${partsSql("c.oid")}),
   'columns', ${listOf(

@@ -53,11 +53,15 @@ async function lookUp(session: Session, { qualifiers: [database], last }: SqlNam
   if (row === undefined) return undefined;
   const key = await session.query(`SELECT column_name FROM information_schema.statistics
     WHERE ${isIt} AND index_name = 'PRIMARY' ORDER BY seq_in_index`);
+  // MariaDB spells the lack of a default as the word NULL.
+  const defaulted = await session.query(`SELECT column_name FROM information_schema.columns WHERE ${isIt}
+    AND is_nullable = 'YES' AND column_default IS NOT NULL AND (column_default <> 'NULL' OR VERSION() NOT LIKE '%MariaDB%')`);
   const [schema, table, rowCount, bytes, engine] = row;
   return {
     schema: schema ?? "",
     table: table ?? "",
     primaryKey: key.map(([name]) => name ?? ""),
+    defaulted: defaulted.map(([name]) => name ?? ""),
     keyOrder: await keyOrder(session, isIt, key[0]?.[0] ?? ""),
     rowCount: Number(rowCount),
     bytes: Number(bytes),

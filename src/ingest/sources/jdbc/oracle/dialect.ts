@@ -52,6 +52,9 @@ async function lookUp(session: Session, { qualifiers: [owner], last }: SqlName):
     JOIN all_cons_columns c ON c.owner = t.owner AND c.constraint_name = t.constraint_name
     JOIN all_tab_cols d ON d.owner = t.owner AND d.table_name = t.table_name AND d.column_name = c.column_name
     WHERE ${isIt} AND t.constraint_type = 'P' AND t.status = 'ENABLED' ORDER BY c.position`);
+  const defaulted = await session.query(
+    `SELECT column_name FROM all_tab_columns t WHERE ${isIt} AND nullable = 'Y' AND default_length > 0`,
+  );
   const [schema, table, rowCount, rowBytes] = row;
   const [[, type, sort] = []] = key;
   // Under another NLS_SORT, text sorts by language and compares by bytes.
@@ -60,6 +63,7 @@ async function lookUp(session: Session, { qualifiers: [owner], last }: SqlName):
     schema: schema ?? "",
     table: table ?? "",
     primaryKey: key.map(([name]) => name ?? ""),
+    defaulted: defaulted.map(([name]) => name ?? ""),
     // Such a key is seldom in the order of a heap's rows.
     ...(isOrdered && { keyOrder: { kind: type === "RAW" ? "binary" : "text", name: type }, isScattered: true }),
     rowCount: Number(rowCount),

@@ -12,6 +12,7 @@ async function execute(sql: string) {
   if (code) throw failure(code);
   if (sql.includes("all_tables")) return { rows: [["SHOP", "ORDERS", "1000", "50"]] };
   if (sql.includes("all_constraints")) return { rows: [["ID"]] };
+  if (sql.includes("all_tab_columns")) return { rows: [] };
   if (/SYSTEM_CHANGE_NUMBER|current_scn/.test(sql)) return { rows: [[String(++server.scn)]] };
   return { metaData: server.columns };
 }

@@ -42,13 +42,14 @@ async function lookUp(session: Session, name: SqlName): Promise<StoredTable | un
       CASE WHEN current_setting('server_version_num')::int >= ${TID_RANGE_SCAN_VERSION} THEN size.pages END,
       (SELECT json_agg(a.attname ORDER BY array_position(k.conkey, a.attnum))
         FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = ANY (k.conkey)
-        WHERE k.conrelid = c.oid AND k.contype = 'p')
+        WHERE k.conrelid = c.oid AND k.contype = 'p'),
+      (SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = c.oid AND atthasdef AND NOT attnotnull AND NOT attisdropped)
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace, LATERAL (
       SELECT sum(pg_table_size(part)) AS bytes, max(pg_relation_size(part)) / current_setting('block_size')::int AS pages
       FROM (SELECT c.oid AS part UNION SELECT relid FROM pg_partition_tree(c.oid)) parts) size
     WHERE c.oid = to_regclass(${quoteText(name.typed)}) AND c.relkind IN ('r', 'p', 'm')`);
   if (row === undefined) return undefined;
-  const [schema, table, isLockable, bytes, pages, key] = row;
+  const [schema, table, isLockable, bytes, pages, key, defaulted] = row;
   // The planner allows for growth since the last ANALYZE, and for there having been none.
   const [[plan] = []] = await session.query(`EXPLAIN SELECT FROM ${name.typed}`);
   const primaryKey: string[] = JSON.parse(key ?? "[]");
@@ -56,6 +57,7 @@ async function lookUp(session: Session, name: SqlName): Promise<StoredTable | un
     schema: schema ?? "",
     table: table ?? "",
     primaryKey,
+    defaulted: JSON.parse(defaulted ?? "[]"),
     ...(primaryKey[0] !== undefined && (await keyFacts(session, name, primaryKey[0]))),
     rowCount: Number(/ rows=(\d+)/.exec(plan ?? "")?.[1] ?? 0),
     bytes: Number(bytes),

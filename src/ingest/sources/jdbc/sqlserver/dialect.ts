@@ -58,6 +58,9 @@ async function lookUp(session: Session, { typed, qualifiers }: SqlName): Promise
     JOIN ${catalog}.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
     JOIN ${catalog}.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id
     WHERE i.object_id = ${id} AND i.is_primary_key = 1 AND k.key_ordinal > 0 ORDER BY k.key_ordinal`);
+  const defaulted = await session.query(
+    `SELECT name FROM ${catalog}.columns WHERE object_id = ${id} AND is_nullable = 1 AND default_object_id <> 0`,
+  );
   const [schema, table, rowCount, bytes] = row;
   const [[, type, collation, index] = []] = key;
   // Beside an N'...' literal, a varchar of an SQL_ collation compares in another order than it sorts in.
@@ -67,6 +70,7 @@ async function lookUp(session: Session, { typed, qualifiers }: SqlName): Promise
     schema: schema ?? "",
     table: table ?? "",
     primaryKey: key.map(([name]) => name ?? ""),
+    defaulted: defaulted.map(([name]) => name ?? ""),
     keyOrder: isOrdered ? { kind, name: `${type} ${collation}` } : undefined,
     isScattered: index === "NONCLUSTERED",
     rowCount: Number(rowCount),
