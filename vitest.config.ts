@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["src/**/*.test.ts", "test/**/*.test.ts"],
     exclude: ["test/interop/**"],
     setupFiles: ["test/support/seed.ts"],
+    // The default leaves a core free, which on two cores doubles the time.
+    maxWorkers: "100%",
     testTimeout: 30_000,
     hookTimeout: 30_000,
   },
