@@ -8,6 +8,8 @@ import { decodeWalMessage, encodeStatus, type WalMessage } from "./pgoutput.ts";
 
 /** Far below `wal_sender_timeout`, since the server's own pings go unread while the socket is paused. */
 const STATUS_INTERVAL_MS = 500;
+/** A live server answers each status, though not while it replays a long transaction on other tables. */
+const MAX_SILENCE_MS = 10 * 60_000;
 const GOODBYE_MS = 2000;
 const MAX_QUEUED_BYTES = MIB;
 
@@ -22,6 +24,7 @@ export class WalReader {
   #queuedBytes = 0;
   #arrival = new Latch();
   #receivedLsn = 0n;
+  #silentMs = 0;
   #failure: { readonly error: unknown } | undefined;
   #cancelStatus: CancelTimer = () => {};
 
@@ -85,6 +88,7 @@ export class WalReader {
 
   #receive(chunk: Buffer): void {
     if (this.#failure) return;
+    this.#silentMs = 0;
     try {
       const message = decodeWalMessage(chunk);
       if (message === undefined) return;
@@ -103,6 +107,8 @@ export class WalReader {
 
   #keepAlive(): void {
     if (this.#failure) return;
+    if (this.#queue.length === 0) this.#silentMs += STATUS_INTERVAL_MS;
+    if (this.#silentMs > MAX_SILENCE_MS) return this.#fail(new Error("PostgreSQL has sent nothing for ten minutes"));
     // The reply tells how far the server has read, even where nothing in the log is published.
     this.#sendStatus(0n, this.#queue.length === 0);
     this.#cancelStatus = this.#clock.after(STATUS_INTERVAL_MS, () => this.#keepAlive());
