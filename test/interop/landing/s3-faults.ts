@@ -8,7 +8,7 @@ const WRITES = {
   position: /^PUT \S+\/_korvet\/bookmarks\//,
 };
 
-export type Write = keyof typeof WRITES;
+type Write = keyof typeof WRITES;
 
 const writeIn = (chunk: Buffer) =>
   (Object.keys(WRITES) as Write[]).find((kind) => WRITES[kind].test(chunk.toString("latin1", 0, 500)));

@@ -13,7 +13,7 @@ export interface Story {
 }
 
 const NOON_MS = Date.UTC(2024, 2, 1, 12);
-export const hex = (text: string) => Buffer.from(text).toString("hex");
+const hex = (text: string) => Buffer.from(text).toString("hex");
 export const range = (length: number) => Array.from({ length }, (_, at) => at);
 
 /** The columns that Korvet adds, for a record with no key or headers. */
