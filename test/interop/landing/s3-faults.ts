@@ -53,15 +53,18 @@ export class S3Faults {
   }
 
   /**
-   * Keeps back the next commit, and resolves once it has the whole request. It is delivered when the next data file is
-   * written, so after a restarted writer has read the table. `status` is then MinIO's answer.
+   * Keeps back the next commit of records, and resolves once it has the whole request. It is delivered when the next
+   * data file is written, so after a restarted writer has read the table. `status` is then MinIO's answer.
    */
   delayCommit() {
     let request = Buffer.alloc(0);
     let sender: ProxiedConnection;
+    // A compaction's commit moves no position.
+    let hasPosition = false;
     return new Promise<{ status: Promise<string> }>((resolve) => {
       this.#proxy.onRequest = (chunk, connection) => {
-        if (writeIn(chunk) === "commit") sender ??= connection;
+        hasPosition ||= writeIn(chunk) === "position";
+        if (hasPosition && writeIn(chunk) === "commit") sender ??= connection;
         if (connection !== sender) return "forward";
         request = Buffer.concat([request, chunk]);
         const [head] = request.toString("latin1").split("\r\n\r\n");
