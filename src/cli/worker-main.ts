@@ -12,7 +12,7 @@ setPriority(Math.max(getPriority(), 5));
 // A signal to the whole process group is the server's to act on.
 process.on("SIGINT", () => {}).on("SIGTERM", () => {});
 
-const workshop = await openWorkshop(memoryBytes, terminalLog);
+const workshop = await openWorkshop({ memoryBytes }, terminalLog);
 const worker = new Worker(workshop, broker, (message) => process.connected && process.send?.(message, () => {}));
 process.on("message", (message: ToWorker) => worker.receive(message));
 

@@ -2,15 +2,21 @@ import { availableParallelism, tmpdir } from "node:os";
 import { systemClock as clock } from "../base/clock.ts";
 import type { Logger } from "../base/logger.ts";
 import { MIB } from "../base/units.ts";
-import { Duck } from "../delta/duck.ts";
+import { Duck, type DuckOptions } from "../delta/duck.ts";
 import type { Workshop } from "../ingest/source.ts";
 import { proxyFor } from "../objects/aws-sdk.ts";
 import { objectOpener } from "../objects/open.ts";
 
 const DEFAULT_MEMORY_BYTES = Math.min(Math.max(availableParallelism(), 2), 16) * 128 * MIB;
 
-export async function openWorkshop(memoryBytes: number | undefined, logger: Logger): Promise<Workshop> {
-  const duck = await Duck.open({ scratchDir: tmpdir(), memoryBytes: memoryBytes ?? DEFAULT_MEMORY_BYTES });
+type DuckSettings = Partial<Omit<DuckOptions, "scratchDir">>;
+
+export async function openWorkshop(settings: DuckSettings, logger: Logger): Promise<Workshop> {
+  const duck = await Duck.open({
+    ...settings,
+    scratchDir: tmpdir(),
+    memoryBytes: settings.memoryBytes ?? DEFAULT_MEMORY_BYTES,
+  });
   return {
     duck,
     openObjects: objectOpener(process.env),
@@ -22,11 +28,11 @@ export async function openWorkshop(memoryBytes: number | undefined, logger: Logg
 
 /** Opens DuckDB and object storage for `use`, and removes the scratch folder after. */
 export async function withWorkshop<T>(
-  memoryBytes: number | undefined,
+  settings: DuckSettings,
   logger: Logger,
   use: (workshop: Workshop) => Promise<T>,
 ): Promise<T> {
-  const workshop = await openWorkshop(memoryBytes, logger);
+  const workshop = await openWorkshop(settings, logger);
   try {
     return await use(workshop);
   } finally {

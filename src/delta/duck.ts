@@ -13,6 +13,8 @@ export interface DuckOptions {
   readonly scratchDir: string;
   /** What DuckDB may hold before it spills to the scratch folder. */
   readonly memoryBytes: number;
+  /** Whether one query is to have all the cores. */
+  readonly runsOneQuery?: boolean;
 }
 
 // With less, threads that each buffer a row group run out of memory.
@@ -38,7 +40,7 @@ export class Duck {
   readonly #instance: DuckDBInstance;
   #namesMade = 0;
 
-  static async open({ scratchDir, memoryBytes }: DuckOptions): Promise<Duck> {
+  static async open({ scratchDir, memoryBytes, runsOneQuery }: DuckOptions): Promise<Duck> {
     const { DuckDBInstance } = await import("@duckdb/node-api");
     const scratch = await ScratchFolder.create(scratchDir);
     const instance = await DuckDBInstance.create(":memory:", {
@@ -49,6 +51,8 @@ export class Duck {
       allocator_background_threads: "true",
       memory_limit: `${memoryBytes}B`,
       threads: String(threadsFor(memoryBytes)),
+      // A query's own thread spins while a background one has its task. Most writes are one task, so on two cores none is kept.
+      external_threads: String(runsOneQuery ? 1 : Math.min(threadsFor(memoryBytes), 2)),
       temp_directory: scratch.newPath(),
     });
     const duck = new Duck(instance, scratch, memoryBytes);

@@ -31,7 +31,7 @@ export async function ingest(file: string, options: IngestOptions): Promise<void
   const { pipeline, notices } = await readPipeline({ fileName: file, text, variable: (name) => process.env[name] });
   for (const notice of notices) tell(`Note: ${notice}`);
 
-  await withWorkshop(settings.pipelines.memoryBytes, terminalLog, async (workshop) => {
+  await withWorkshop(settings.pipelines, terminalLog, async (workshop) => {
     const catalog = localCatalog(settings);
     const surroundings: Surroundings = {
       ...workshop,

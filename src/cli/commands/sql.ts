@@ -37,7 +37,7 @@ export async function sql(text: string, { config, json, csv, ...options }: SqlOp
     description: (description) => print(described(description, format)),
     done: note,
   };
-  await withWorkshop(settings.pipelines.memoryBytes, terminalLog, (workshop) =>
+  await withWorkshop({ ...settings.pipelines, runsOneQuery: true }, terminalLog, (workshop) =>
     execute({ ...workshop, catalog: localCatalog(settings) }, statement, audience),
   );
   if (outputError) exitOnOutputError(outputError);
