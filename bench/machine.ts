@@ -24,7 +24,7 @@ export async function describeMachine() {
   const fileSystem = (await run("findmnt", ["--noheadings", "--output", "FSTYPE", "--target", tmpdir()])).trim();
   return [
     `- Machine: ${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, ` +
-      `Linux ${release()}; load average ${loadavg()[0].toFixed(1)} before the run.`,
-    `- Disk: ${fileSystem}; appending 4 KiB and syncing it takes ${withSpread(syncLatenciesMs())} ms.`,
+      `Linux ${release()} with ${fileSystem}; load average ${loadavg()[0].toFixed(1)} before the run.`,
+    `- Disk: appending 4 KiB and syncing it takes ${withSpread(syncLatenciesMs())} ms.`,
   ];
 }

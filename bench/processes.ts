@@ -1,5 +1,5 @@
 // What Linux reports of running processes.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { run } from "../test/support/program.ts";
 
@@ -33,8 +33,12 @@ export function cpuSeconds(pids: number[]) {
   return sum(pids.flatMap((pid) => fieldsAfterName(pid).slice(11, 15).map(Number))) / TICKS_PER_SECOND;
 }
 
-/** The sum of each process's highest resident size since it started. */
+/** The sum of each process's highest resident size since it started, or since `resetPeakRss`. */
 export const peakRssBytes = (pids: number[]) => statusBytes(pids, "VmHWM");
+
+export function resetPeakRss(pids: number[]) {
+  for (const pid of pids) writeFileSync(`/proc/${pid}/clear_refs`, "5");
+}
 
 export const rssBytes = (pids: number[]) => statusBytes(pids, "VmRSS");
 
@@ -50,12 +54,12 @@ export function processTree(root: number) {
 }
 
 /** Waits until the contender uses under a tenth of a core, then writes out whatever pages are still dirty. */
-export async function settle(contender: { name: string; pids: () => number[] }) {
+export async function settle(contender: { name: string; pids: () => number[] }, idleMs = 400) {
   const deadline = Date.now() + 30_000;
   for (;;) {
     const before = cpuSeconds(contender.pids());
-    await sleep(400);
-    if (cpuSeconds(contender.pids()) - before < 0.04) break;
+    await sleep(idleMs);
+    if (cpuSeconds(contender.pids()) - before < idleMs / 10_000) break;
     if (Date.now() > deadline) throw new Error(`${contender.name} is still busy 30 s after its turn.`);
   }
   await run("sync", []);

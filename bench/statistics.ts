@@ -13,9 +13,7 @@ export function withSpread(samples: number[]) {
 }
 
 export function ratioOfMedians(ours: number[], theirs: number[]) {
-  const ratio = median(ours) / median(theirs);
-  // A run too short for the system's 10 ms accounting of processor time divides by zero.
-  return Number.isFinite(ratio) ? `${ratio.toFixed(2)}x` : "n/a";
+  return `${(median(ours) / median(theirs)).toFixed(2)}x`;
 }
 
 /** A Markdown table with a column for each set-up, and a row for each label that their figures have. */

@@ -1,17 +1,20 @@
 import { KafkaServer } from "../../test/interop/tools/kafka-server.ts";
 import { RedisServer } from "../../test/interop/tools/redis-server.ts";
 import { KorvetServer } from "../../test/support/korvet-server.ts";
+import type { Defer } from "../clean-up.ts";
+import { settle } from "../processes.ts";
 import type { Job } from "./load.ts";
 
 export type Fsync = "on" | "off";
 export type Store = "disk" | "redis";
 
 export interface Contender {
-  readonly name: "Korvet" | "Kafka";
+  readonly name: string;
   readonly server: KorvetServer | KafkaServer;
   readonly redis?: RedisServer;
   /** How the client gets in, if not at the server's plain port. */
   readonly entrance?: Pick<Job, "bootstrap" | "login">;
+  readonly topicConfigs?: Job["configs"];
   /** The processes whose processor time and memory count as this contender's. */
   readonly pids: () => number[];
   remove(): Promise<void>;
@@ -39,6 +42,9 @@ export async function startKafka(
     // By default Kafka removes a deleted topic's files a minute later, which would be in someone's turn.
     "log.segment.delete.delay.ms": "100",
     "log.initial.task.delay.ms": "0",
+    // The default of 100 KiB holds back large requests and replies.
+    "socket.receive.buffer.bytes": "1048576",
+    "socket.send.buffer.bytes": "1048576",
     ...(fsync === "on" && { "log.flush.interval.messages": "1" }),
     ...more,
   };
@@ -48,7 +54,9 @@ export async function startKafka(
 
 export async function startKorvet(fsync: Fsync, store: Store, env: Record<string, string> = {}): Promise<Contender> {
   const appendfsync = fsync === "on" ? "always" : "everysec";
-  const redis = store === "redis" ? await RedisServer.start({ config: { appendfsync } }) : undefined;
+  // A rewrite of the append-only file would fall in some turns and not in others. `sizing` measures its cost.
+  const config = { appendfsync, "auto-aof-rewrite-percentage": "0" };
+  const redis = store === "redis" ? await RedisServer.start({ config }) : undefined;
   const server = await KorvetServer.start({
     KORVET_DURABILITY: fsync === "on" ? "strict" : "relaxed",
     ...(redis && { KORVET_REDIS_URI: redis.uri }),
@@ -64,4 +72,12 @@ export async function startKorvet(fsync: Fsync, store: Store, env: Record<string
       for (const part of parts) await part.remove();
     },
   };
+}
+
+/** Waits until a server has started and fallen idle. It lasts until the clean-up. */
+export async function enter(defer: Defer, starting: Promise<Contender>) {
+  const contender = await starting;
+  defer(() => contender.remove());
+  await settle(contender);
+  return contender;
 }

@@ -18,6 +18,14 @@ export interface Job {
   batchBytes: number;
   codec: string;
   records?: number;
+  /** Producing stops then, even if records are left. */
+  maxMs?: number;
+  /** The offset at which to read each partition, as "ends" gives them. By default 0. */
+  from?: Record<string, number>;
+  /** Of a topic to create. */
+  configs?: Record<string, string>;
+  /** The processes whose processor time is reported as the server's. */
+  serverPids?: number[];
   perSecond?: number;
   transactionMs?: number;
   transactionRecords?: number;
@@ -32,6 +40,12 @@ type LoadCommand =
   | "delete"
   | "produce"
   | "consume"
+  | "tail"
+  | "ends"
+  | "xadd-batches"
+  | "xadd-records"
+  | "stream"
+  | "echo"
   | "latency"
   | "await"
   | "large-transactions"
@@ -45,7 +59,7 @@ type LoadCommand =
   | "slow"
   | "gaps";
 
-export async function startLoad(command: LoadCommand, job: Job) {
+export async function startLoad(command: LoadCommand, job: Partial<Job>) {
   return new Program(await goProgram("load", new URL("load/", import.meta.url)), [command, JSON.stringify(job)]);
 }
 
@@ -55,7 +69,7 @@ export async function figuresOf(client: Program): Promise<Record<string, number>
   return JSON.parse(client.stdout);
 }
 
-export async function load(command: LoadCommand, job: Job) {
+export async function load(command: LoadCommand, job: Partial<Job>) {
   return figuresOf(await startLoad(command, job));
 }
 

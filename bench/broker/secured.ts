@@ -6,10 +6,12 @@ import { freePort } from "../../test/support/ports.ts";
 import { run } from "../../test/support/program.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { addUser } from "../../test/support/secured-server.ts";
-import { brokerBenchmark, describeSetUp } from "./command.ts";
-import { type Contender, type Fsync, type Store, startKafka, startKorvet } from "./contenders.ts";
-import { inTurns, memoryTurn, type Plan } from "./contest.ts";
-import { throughputTurn } from "./turns.ts";
+import { benchmark } from "../benchmark.ts";
+import { type Defer, withCleanUp } from "../clean-up.ts";
+import { inRounds, turnsOf, warmUp } from "../rounds.ts";
+import { type Contender, enter, type Fsync, type Store, startKafka, startKorvet } from "./contenders.ts";
+import { type DuelPlan, describeDuel, modesOf, QUICK_DUEL, withDuelOptions } from "./duel.ts";
+import { inNewTopic, MEASURES, throughputTurn, withPeakMemory } from "./turns.ts";
 
 type Files = Awaited<ReturnType<typeof serverCertificate>>;
 
@@ -52,26 +54,30 @@ async function securedKafka(fsync: Fsync, { caFile, certFile, keyFile }: Files):
   return { ...contender, entrance: { bootstrap, login: { caFile, user: USER, password } } };
 }
 
-async function contest(fsync: Fsync, plan: Plan) {
+async function duel(defer: Defer, fsync: Fsync, plan: DuelPlan) {
   const files = await serverCertificate(scratchFolder().path);
-  const starts = [() => securedKorvet(fsync, plan.store, files), () => securedKafka(fsync, files)];
-  return inTurns(fsync, starts, async (alternate) => {
-    await alternate("warm-up", plan.warmUps, (contender) => throughputTurn(contender, plan));
-    await alternate("turn", plan.turns, (contender) => throughputTurn(contender, plan));
-    await alternate("memory", 1, memoryTurn);
-  });
+  const both = [
+    await enter(defer, securedKorvet(fsync, plan.store, files)),
+    await enter(defer, securedKafka(fsync, files)),
+  ];
+  const turns = turnsOf(both, (each) => withPeakMemory(each, () => inNewTopic(each, plan, throughputTurn)));
+  await warmUp(plan.warmUps, turns);
+  return inRounds(plan.turns, turns);
 }
 
-async function describeMethod(plan: Plan) {
-  return [
-    ...(await describeSetUp(plan)),
+const command = benchmark<DuelPlan>("secured", {
+  measures: MEASURES,
+  quick: QUICK_DUEL,
+  method: (plan) => [
+    ...describeDuel(plan),
     "- Both servers: SASL_SSL with the same certificate and their default ciphers, SCRAM-SHA-512, and ACLs enforced. " +
       "The client's user is no admin, and has ACLs on a topic prefix.",
-    `- A turn produces ${plan.volumeMb} MB (linger 5 ms) and consumes it at once.`,
-    `- Figures are medians (lowest to highest). Turns: ${plan.turns}, after ${plan.warmUps} to warm up.`,
-  ];
-}
+  ],
+  async contest({ report }, plan) {
+    for (const fsync of modesOf(plan)) report(`fsync ${fsync}`, await withCleanUp((defer) => duel(defer, fsync, plan)));
+  },
+});
 
-export const secured = brokerBenchmark("secured", describeMethod, contest).description(
-  "Throughput over SASL_SSL with ACLs, beside Apache Kafka with the same set-up; about 4 minutes",
+export const secured = withDuelOptions(command).description(
+  "Throughput over SASL_SSL with ACLs, beside Apache Kafka with the same set-up; 4 minutes",
 );

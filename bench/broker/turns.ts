@@ -1,14 +1,38 @@
-// What one server does in one turn, while the other stands idle.
+// What one server does in one turn, while the others stand idle.
 import { randomUUID } from "node:crypto";
 import { run } from "../../test/support/program.ts";
-import { cpuSeconds, settle } from "../processes.ts";
+import { type Defer, withCleanUp } from "../clean-up.ts";
+import { peakRssBytes, resetPeakRss, settle } from "../processes.ts";
+import type { Sample } from "../rounds.ts";
 import type { Contender } from "./contenders.ts";
 import { figuresOf, type Job, load, startLoad } from "./load.ts";
-import type { Sample } from "./report.ts";
 
 export const LATENCY_RECORDS_PER_SECOND = 10_000;
 export const TRANSACTION_MS = 100;
 export const SMALL_TRANSACTION_RECORDS = 10;
+
+// The JVM optimises a method after some 10,000 calls. Only the latency run makes requests in such numbers.
+export const WARM_UP_SECONDS = 10;
+
+export const MEASURES = {
+  produceMbPerSecond: "Produce, MB/s",
+  backlogMbPerSecond: "Consume a backlog, MB/s",
+  tailMbPerSecond: "Produce, and consume at the tail, MB/s",
+  transactionalMbPerSecond: "Produce in transactions, MB/s",
+  smallTransactionsPerSecond: "Small transactions, commits/s",
+  p50Ms: "End-to-end latency p50, ms",
+  p99Ms: "End-to-end latency p99, ms",
+  produceCpuSecondsPerGb: "Server CPU to produce, s/GB",
+  backlogCpuSecondsPerGb: "Server CPU for a backlog, s/GB",
+  tailCpuSecondsPerGb: "Server CPU at the tail, s/GB",
+  peakRssMb: "Peak resident memory, MB",
+  firstMetadataMs: "Start to first Metadata answer, ms",
+  firstAcknowledgementMs: "Start to first acknowledged record, ms",
+  produceClientCores: "Client CPU while producing, cores",
+  backlogClientCores: "Client CPU for a backlog, cores",
+  tailClientCores: "Client CPU at the tail, cores",
+  latencyClientCores: "Client CPU in the latency run, cores",
+};
 
 export interface Workload {
   partitions: number;
@@ -16,87 +40,88 @@ export interface Workload {
   batchBytes: number;
   codec: string;
   volumeMb: number;
-  latencySeconds: number;
+  /** Producing stops then, even if some of the volume is left. */
+  maxMs?: number;
 }
 
-function newJob({ server, entrance }: Contender, { partitions, recordBytes, batchBytes, codec }: Workload): Job {
+/** The job of moving the workload's volume through a topic. */
+export function jobOf({ server, entrance, pids }: Contender, topic: string, workload: Workload): Job {
+  const { partitions, recordBytes, batchBytes, codec, volumeMb, maxMs } = workload;
+  const records = Math.ceil((volumeMb * 1e6) / recordBytes);
+  const shape = { partitions, recordBytes, batchBytes, codec, records, maxMs };
+  return { bootstrap: server.bootstrap, ...entrance, serverPids: pids(), topic, ...shape };
+}
+
+/** Creates a topic that lasts until the clean-up. */
+export async function newTopic(defer: Defer, contender: Contender, workload: Workload) {
+  const job = jobOf(contender, `bench-${randomUUID()}`, workload);
+  await load("create", { ...job, configs: contender.topicConfigs });
+  defer(async () => {
+    await load("delete", job);
+    await settle(contender);
+  });
+  return job;
+}
+
+export function inNewTopic(contender: Contender, workload: Workload, turn: (job: Job) => Promise<Sample>) {
+  return withCleanUp(async (defer) => turn(await newTopic(defer, contender, workload)));
+}
+
+export async function withPeakMemory({ pids }: Contender, turn: () => Promise<Sample>) {
+  resetPeakRss(pids());
+  return { ...(await turn()), peakRssMb: peakRssBytes(pids()) / 1e6 };
+}
+
+export type Transfer = "produce" | "backlog" | "tail";
+
+/** The bytes are those of the records' values, before any compression. */
+export function ratesOf(transfer: Transfer, { recordBytes }: Job, measured: Sample): Sample {
+  const gigabytes = (measured.records * recordBytes) / 1e9;
   return {
-    bootstrap: server.bootstrap,
-    ...entrance,
-    topic: `bench-${randomUUID()}`,
-    partitions,
-    recordBytes,
-    batchBytes,
-    codec,
+    [`${transfer}MbPerSecond`]: (gigabytes * 1000) / measured.seconds,
+    [`${transfer}CpuSecondsPerGb`]: measured.serverCpuSeconds / gigabytes,
+    [`${transfer}ClientCores`]: measured.clientCpuSeconds / measured.seconds,
   };
 }
 
-async function inNewTopic(contender: Contender, workload: Workload, measure: (job: Job) => Promise<Sample>) {
-  const job = newJob(contender, workload);
-  await load("create", job);
-  const sample = await measure(job);
-  await load("delete", job);
-  await settle(contender);
-  return sample;
+export const produceTurn = async (job: Job) => ratesOf("produce", job, await load("produce", job));
+
+/** Produces, and then consumes that as a backlog. */
+export async function throughputTurn(job: Job) {
+  const from = await load("ends", job);
+  const produced = await load("produce", job);
+  const consumed = await load("consume", { ...job, from, records: produced.records });
+  return { ...ratesOf("produce", job, produced), ...ratesOf("backlog", job, consumed) };
 }
 
-async function transfer(contender: Contender, direction: "produce" | "consume", job: Job) {
-  const cpuBefore = cpuSeconds(contender.pids());
-  const { seconds, clientCpuSeconds } = await load(direction, job);
-  const gigabytes = (job.records * job.recordBytes) / 1e9;
-  return {
-    [`${direction}MbPerSecond`]: (gigabytes * 1000) / seconds,
-    [`${direction}CpuSecondsPerGb`]: (cpuSeconds(contender.pids()) - cpuBefore) / gigabytes,
-    [`${direction}ClientCores`]: clientCpuSeconds / seconds,
-  };
+export async function tailTurn(job: Job) {
+  return ratesOf("tail", job, await load("tail", { ...job, from: await load("ends", job) }));
 }
 
-const recordsOf = ({ volumeMb, recordBytes }: Workload) => Math.ceil((volumeMb * 1e6) / recordBytes);
-
-export function throughputTurn(contender: Contender, workload: Workload) {
-  const records = recordsOf(workload);
-  return inNewTopic(contender, workload, async (job) => ({
-    ...(await transfer(contender, "produce", { ...job, records })),
-    ...(await transfer(contender, "consume", { ...job, records })),
-  }));
+export async function largeTransactionsTurn(job: Job) {
+  const { records, seconds } = await load("large-transactions", { ...job, transactionMs: TRANSACTION_MS });
+  return { transactionalMbPerSecond: (records * job.recordBytes) / 1e6 / seconds };
 }
 
-export function largeTransactionsTurn(contender: Contender, workload: Workload) {
-  const plan = { records: recordsOf(workload), transactionMs: TRANSACTION_MS };
-  return inNewTopic(contender, workload, async (job) => {
-    const { records, seconds } = await load("large-transactions", { ...job, ...plan });
-    return { transactionalMbPerSecond: (records * job.recordBytes) / 1e6 / seconds };
-  });
+export async function smallTransactionsTurn(job: Job, forSeconds: number) {
+  const pace = { seconds: forSeconds, transactionRecords: SMALL_TRANSACTION_RECORDS };
+  const { records, seconds } = await load("small-transactions", { ...job, ...pace });
+  return { smallTransactionsPerSecond: records / SMALL_TRANSACTION_RECORDS / seconds };
 }
 
-export function smallTransactionsTurn(contender: Contender, workload: Workload) {
-  const plan = { seconds: workload.latencySeconds, transactionRecords: SMALL_TRANSACTION_RECORDS };
-  return inNewTopic(contender, workload, async (job) => {
-    const { records, seconds } = await load("small-transactions", { ...job, ...plan });
-    return { smallTransactionsPerSecond: records / SMALL_TRANSACTION_RECORDS / seconds };
-  });
+export async function latencyTurn(job: Job, forSeconds: number) {
+  const pace = { perSecond: LATENCY_RECORDS_PER_SECOND, records: LATENCY_RECORDS_PER_SECOND * forSeconds };
+  const { p50Ms, p99Ms, seconds, clientCpuSeconds } = await load("latency", { ...job, ...pace });
+  return { p50Ms, p99Ms, latencyClientCores: clientCpuSeconds / seconds };
 }
 
-export function latencyTurn(contender: Contender, workload: Workload) {
-  const schedule = {
-    perSecond: LATENCY_RECORDS_PER_SECOND,
-    records: LATENCY_RECORDS_PER_SECOND * workload.latencySeconds,
-  };
-  return inNewTopic(contender, workload, async (job) => {
-    const { p50Ms, p99Ms, seconds, clientCpuSeconds } = await load("latency", { ...job, ...schedule });
-    return { p50Ms, p99Ms, latencyClientCores: clientCpuSeconds / seconds };
-  });
-}
-
-/** Stops the server cleanly and times its next start, with one empty topic. Redis, if there is one, stays up. */
-export function startTurn(contender: Contender, workload: Workload) {
-  return inNewTopic(contender, workload, async (job) => {
-    await contender.server.program.stop();
-    await run("sync", []);
-    const client = await startLoad("await", job);
-    await client.until("it was waiting", () => client.stderr.includes("waiting for the server"));
-    const spawnedAtMs = Date.now();
-    const [{ answeredAtMs, acknowledgedAtMs }] = await Promise.all([figuresOf(client), contender.server.start()]);
-    return { firstMetadataMs: answeredAtMs - spawnedAtMs, firstAcknowledgementMs: acknowledgedAtMs - spawnedAtMs };
-  });
+/** Stops the server cleanly and times its next start. Redis, if there is one, stays up. */
+export async function startTurn({ server }: Contender, job: Job) {
+  await server.program.stop();
+  await run("sync", []);
+  const client = await startLoad("await", job);
+  await client.until("it was waiting", () => client.stderr.includes("waiting for the server"));
+  const spawnedAtMs = Date.now();
+  const [{ answeredAtMs, acknowledgedAtMs }] = await Promise.all([figuresOf(client), server.start()]);
+  return { firstMetadataMs: answeredAtMs - spawnedAtMs, firstAcknowledgementMs: acknowledgedAtMs - spawnedAtMs };
 }

@@ -1,24 +1,15 @@
 import { cpSync } from "node:fs";
-import { Command } from "commander";
 import { DELTALAKE } from "../../test/interop/tools/python-session.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
+import { benchmark, type Stage } from "../benchmark.ts";
+import { withCleanUp } from "../clean-up.ts";
 import { atLeast } from "../options.ts";
+import { grouped } from "../report.ts";
+import { inRounds, shown, type Turn } from "../rounds.ts";
 import { makeBacklog, NET_CHANGES, TRANSACTION } from "./backlog.ts";
-import {
-  CHECK_METHOD,
-  checkTable,
-  type Defer,
-  describedContest,
-  type Expected,
-  inRounds,
-  onlyOption,
-  shown,
-  type Turn,
-  withCleanUp,
-} from "./contest.ts";
+import { CHECK_METHOD, COSTS, checkTable, type Expected, onlyOption } from "./contest.ts";
 import { connectorxUrl, expectedOf, newPipeline, ORDERS_METHOD, startOrders } from "./orders.ts";
 import { startConnectorx, usageOfPeer } from "./peers.ts";
-import { COSTS, grouped, speedBar, table } from "./report.ts";
 import { MEMORY_METHOD, type Usage } from "./usage.ts";
 
 interface Plan {
@@ -29,7 +20,6 @@ interface Plan {
 }
 
 const MEASURES = { perSecond: "Changes/s", ...COSTS };
-const LEAST_CHANGES_PER_SECOND = 20_000;
 const SINKS = { Korvet: {}, "Korvet with deletion vectors": { "delta.enableDeletionVectors": true } };
 
 const MERGE = `
@@ -52,11 +42,11 @@ function describeMethod({ rows, changes, rounds, only }: Plan) {
     ...(only ? [] : [peer]),
     MEMORY_METHOD,
     CHECK_METHOD,
-    `- Figures are medians (lowest to highest). Rounds: ${rounds}.`,
+    `- Rounds: ${rounds}.`,
   ];
 }
 
-async function contest(defer: Defer, plan: Plan) {
+async function contest({ defer, report }: Stage, plan: Plan) {
   const postgres = await startOrders(defer, plan.rows);
   const turns: Record<string, Turn> = {};
   let backlog: { changes: number; expected: Expected };
@@ -91,14 +81,17 @@ async function contest(defer: Defer, plan: Plan) {
   const results = await inRounds(plan.rounds, turns, async () => {
     backlog = { changes: await makeBacklog(postgres, plan.changes), expected: await expectedOf(postgres, "orders") };
   });
-  console.log(table(MEASURES, results, plan.only ? [] : ["deltalake"]));
-  for (const name of Object.keys(SINKS)) console.log(speedBar(name, results[name], LEAST_CHANGES_PER_SECOND));
+  report("Changes to a table", results);
 }
 
-export const cdc = new Command("cdc")
+export const cdc = benchmark<Plan>("cdc", {
+  measures: MEASURES,
+  quick: { rows: 10_000, changes: 1000 },
+  method: describeMethod,
+  contest,
+})
   .description("A backlog of PostgreSQL's changes applied to a large Delta table, beside a MERGE by deltalake")
   .option("--rows <count>", "rows of the table", atLeast(1000), 10_000_000)
   .option("--changes <count>", "changes in a backlog", atLeast(1), 1_000_000)
   .option("--rounds <count>", "backlogs, each applied to what the last one left", atLeast(1), 1)
-  .addOption(onlyOption())
-  .action(describedContest(describeMethod, contest));
+  .addOption(onlyOption());

@@ -4,10 +4,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Option } from "commander";
 import { startDeltalake } from "../../test/interop/tools/python-session.ts";
-import { describeMachine } from "../machine.ts";
 import { atLeast } from "../options.ts";
-import { withSpread } from "../statistics.ts";
-import type { Results, Sample } from "./report.ts";
 
 export const onlyOption = () => new Option("--only <contender>", "leave the peers out").choices(["korvet"]);
 
@@ -16,49 +13,12 @@ export const scaleOption = () =>
     .argParser(atLeast(1))
     .default(10);
 
-export type Defer = (cleanUp: () => unknown) => void;
-
-/** Runs `work`, and then what it deferred, last first. */
-export async function withCleanUp<T>(work: (defer: Defer) => Promise<T>) {
-  const cleanUps: (() => unknown)[] = [];
-  try {
-    return await work((cleanUp) => cleanUps.unshift(cleanUp));
-  } finally {
-    for (const cleanUp of cleanUps) await cleanUp();
-  }
-}
-
-/** A benchmark command's action. */
-export function describedContest<Plan>(
-  method: (plan: Plan) => string[],
-  contest: (defer: Defer, plan: Plan) => Promise<void>,
-) {
-  return async (plan: Plan) => {
-    console.log([...(await describeMachine()), ...method(plan)].join("\n"));
-    await withCleanUp((defer) => contest(defer, plan));
-  };
-}
-
-export type Turn = () => Promise<Sample>;
-
-/** Takes a turn, and shows its figures as progress. */
-export async function shown(what: string, turn: Turn) {
-  const sample = await turn();
-  const figures = Object.entries(sample).map(([measure, value]) => `${measure}=${withSpread([value])}`);
-  console.error(`${what}: ${figures.join(" ")}`);
-  return sample;
-}
-
-/** The order is reversed in each round, so that a drift in the machine's speed favours nobody. */
-export async function inRounds(rounds: number, turns: Record<string, Turn>, beforeRound?: () => Promise<unknown>) {
-  const names = Object.keys(turns);
-  const results: Results = Object.fromEntries(names.map((name) => [name, []]));
-  for (let round = 1; round <= rounds; round++, names.reverse()) {
-    await beforeRound?.();
-    for (const name of names) results[name].push(await shown(`round ${round} of ${rounds}, ${name}`, turns[name]));
-  }
-  return results;
-}
+export const COSTS = {
+  seconds: "Time, s",
+  cpuSeconds: "CPU, s",
+  peakMb: "Peak memory, MB",
+  tableMb: "Table's folder, MB",
+};
 
 /** A query over `t` that gives one row of whole numbers, and that row. */
 export interface Expected {

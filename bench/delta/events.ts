@@ -1,6 +1,5 @@
 // Topics of JSON events, which ../broker/load/events.go makes.
 import { randomUUID } from "node:crypto";
-import type { KorvetServer } from "../../test/support/korvet-server.ts";
 import { type Job, load } from "../broker/load.ts";
 import type { Expected } from "./contest.ts";
 
@@ -8,7 +7,7 @@ import type { Expected } from "./contest.ts";
 export const EVENT_SCHEMA =
   "id BIGINT, session STRING, action STRING, url STRING, price DOUBLE, quantity BIGINT, mobile BOOLEAN, sent_at STRING";
 
-export async function newTopic({ bootstrap }: KorvetServer, partitions: number, records: number) {
+export async function newTopic({ bootstrap }: { bootstrap: string }, partitions: number, records: number) {
   const topic = `events-${randomUUID()}`;
   const job: Job = { bootstrap, topic, partitions, records, recordBytes: 0, batchBytes: 65_536, codec: "none" };
   await load("create", job);

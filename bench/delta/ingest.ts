@@ -1,22 +1,13 @@
-import { Command } from "commander";
 import { mavenJars } from "../../test/interop/tools/install.ts";
 import type { PostgresServer } from "../../test/interop/tools/postgres-server.ts";
 import { DELTALAKE, type PythonSession } from "../../test/interop/tools/python-session.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
+import { benchmark, type Stage } from "../benchmark.ts";
+import { type Defer, withCleanUp } from "../clean-up.ts";
 import { atLeast } from "../options.ts";
-import {
-  CHECK_METHOD,
-  checkTable,
-  type Defer,
-  describedContest,
-  type Expected,
-  inRounds,
-  onlyOption,
-  scaleOption,
-  shown,
-  type Turn,
-  withCleanUp,
-} from "./contest.ts";
+import { grouped } from "../report.ts";
+import { inRounds, shown, type Turn } from "../rounds.ts";
+import { CHECK_METHOD, COSTS, checkTable, type Expected, onlyOption, scaleOption } from "./contest.ts";
 import {
   connectorxUrl,
   expectedOf,
@@ -27,7 +18,6 @@ import {
   VALUE_COLUMNS,
 } from "./orders.ts";
 import { CONNECTORX, sparkMethod, startConnectorx, startFullSpark, usageOfPeer } from "./peers.ts";
-import { COSTS, grouped, memoryBar, ratioBar, scaleReport, table } from "./report.ts";
 import { MEMORY_METHOD, type Usage } from "./usage.ts";
 
 interface Plan {
@@ -39,10 +29,8 @@ interface Plan {
   only?: "korvet";
 }
 
-const MEASURES = { perSecond: "Rows/s", ...COSTS };
-const MAX_MB = 512;
-/** Within the noise between turns. */
-const LEVEL = 0.95;
+export const COPY = "PostgreSQL to a table";
+export const MEASURES = { perSecond: "Rows/s", ...COSTS };
 const FETCH_ROWS = 10_000;
 
 const SPARK_JOB = `spark.read.format("jdbc").options(**options).load().write.format("delta").save(path)`;
@@ -64,7 +52,7 @@ function describeMethod({ rows, partitions, rounds, sparkMemory, only }: Plan) {
     ...(only ? [] : peers),
     MEMORY_METHOD,
     CHECK_METHOD,
-    `- Figures are medians (lowest to highest). Rounds: ${rounds}.`,
+    `- Rounds: ${rounds}.`,
   ];
 }
 
@@ -117,7 +105,7 @@ async function makeLargeTable(postgres: PostgresServer, { rows, scale }: Plan) {
   return expectedOf(postgres, "many_orders");
 }
 
-async function contest(defer: Defer, plan: Plan) {
+async function contest({ defer, report }: Stage, plan: Plan) {
   const postgres = await startOrders(defer, plan.rows);
   const expected = await expectedOf(postgres, "orders");
   const results = await withCleanUp(async (defer) =>
@@ -126,25 +114,23 @@ async function contest(defer: Defer, plan: Plan) {
       ...(!plan.only && (await warmPeers(defer, postgres, expected, plan))),
     }),
   );
-  const { Korvet, Spark, ConnectorX } = results;
-  console.log(table(MEASURES, results));
-  console.log(ratioBar("speed against Spark", "perSecond", Korvet, Spark, { least: 2 }));
-  console.log(ratioBar("speed against ConnectorX", "perSecond", Korvet, ConnectorX, { least: LEVEL }));
-  console.log(memoryBar("memory", Korvet, MAX_MB));
+  report(COPY, results);
   if (plan.scale === 1) return;
 
   const turn = korvetTurn(postgres, "many_orders", await makeLargeTable(postgres, plan), plan);
-  const large = await shown(`${plan.scale} times the rows`, turn);
-  console.log(scaleReport(MEASURES, plan.scale, large, Korvet));
-  console.log(memoryBar(`memory at ${plan.scale} times the rows`, [large], MAX_MB));
+  report(`${plan.scale} times the rows`, await inRounds(1, { Korvet: turn }));
 }
 
-export const ingest = new Command("ingest")
+export const ingest = benchmark<Plan>("ingest", {
+  measures: MEASURES,
+  quick: { rows: 10_000, rounds: 1, scale: 1 },
+  method: describeMethod,
+  contest,
+})
   .description("PostgreSQL to Delta, beside Spark's JDBC reader and ConnectorX with deltalake")
   .option("--rows <count>", "rows of the table", atLeast(1000), 5_000_000)
   .option("--partitions <count>", "connections of each contender", atLeast(1), 4)
   .option("--rounds <count>", "counted turns of each contender", atLeast(1), 2)
   .option("--spark-memory <size>", "Spark's heap", "1g")
   .addOption(scaleOption())
-  .addOption(onlyOption())
-  .action(describedContest(describeMethod, contest));
+  .addOption(onlyOption());

@@ -6,8 +6,8 @@ import { Connection } from "../../src/client/connection.ts";
 import type { PipelineReport } from "../../src/ingest/hosting/supervised-job.ts";
 import { IncrementalAlterConfigs } from "../../src/protocol/messages/incremental-alter-configs.ts";
 import { KorvetServer } from "../../test/support/korvet-server.ts";
+import type { Defer } from "../clean-up.ts";
 import { processTree } from "../processes.ts";
-import type { Defer } from "./contest.ts";
 
 const POLL_MS = 200;
 const MAX_STALL_MS = 5 * 60_000;

@@ -6,7 +6,8 @@ import { PostgresServer } from "../../test/interop/tools/postgres-server.ts";
 import { korvet } from "../../test/support/korvet-server.ts";
 import { run } from "../../test/support/program.ts";
 import { scratchFolder } from "../../test/support/scratch.ts";
-import type { Defer, Expected } from "./contest.ts";
+import type { Defer } from "../clean-up.ts";
+import type { Expected } from "./contest.ts";
 import { treeOf, usageOf } from "./usage.ts";
 
 /** Each column, and the SQL that makes its value. */

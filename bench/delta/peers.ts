@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { pythonWith } from "../../test/interop/tools/install.ts";
 import { DELTALAKE, PythonSession, SPARK_LOGGING, startSpark } from "../../test/interop/tools/python-session.ts";
+import type { Defer } from "../clean-up.ts";
 import { settle } from "../processes.ts";
-import type { Defer } from "./contest.ts";
 import { treeOf, usageOf } from "./usage.ts";
 
 export const CONNECTORX = "connectorx==0.4.6";
@@ -20,6 +20,7 @@ export async function startFullSpark(defer: Defer, memory: string, jars: string[
     "spark.driver.memory": memory,
     "spark.driver.extraJavaOptions": SPARK_LOGGING,
     "spark.sql.shuffle.partitions": cores,
+    "spark.sql.streaming.numRecentProgressUpdates": 10_000,
     "spark.databricks.delta.snapshotPartitions": cores,
   };
   const session = await startSpark({ jars, conf });

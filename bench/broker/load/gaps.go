@@ -17,7 +17,7 @@ func gaps(ctx context.Context, work job) figures {
 	client := connect(work, kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(retryBackoff),
 		kgo.RetryBackoffFn(func(int) time.Duration { return retryBackoff }))
 	defer client.Close()
-	value := randomValues(work)
+	value := jsonValues(work)
 	var lock sync.Mutex
 	var longest time.Duration
 	lastAt := map[int32]time.Time{}
@@ -43,6 +43,6 @@ func gaps(ctx context.Context, work job) figures {
 		sendRound()
 	}
 	check(client.Flush(ctx))
-	readAll(ctx, work, connect(work, kgo.ConsumeTopics(work.Topic)), func(*kgo.Record) {})
+	readAll(ctx, work, totalOf(work), func(*kgo.Record) {})
 	return figures{"longestGapMs": float64(longest.Milliseconds())}
 }

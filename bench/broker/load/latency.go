@@ -15,12 +15,11 @@ const leadInShare = 5
 // latency sends on a fixed schedule. A record's delay counts from when it was due, not from when it was sent, so
 // that a stall is charged to every record that it holds up.
 func latency(ctx context.Context, work job) figures {
-	producer, consumer := connect(work), connect(work, kgo.ConsumeTopics(work.Topic))
+	producer := connect(work)
 	defer producer.Close()
-	defer consumer.Close()
 	_, _, err := producer.ProducerID(ctx)
 	check(err)
-	value := randomValues(work)
+	value := jsonValues(work)
 	dueAt := schedule(work)
 
 	go func() {
@@ -33,8 +32,8 @@ func latency(ctx context.Context, work job) figures {
 	}()
 
 	delaysMs := make([]float64, work.Records)
-	result := timed(func() {
-		readAll(ctx, work, consumer, func(record *kgo.Record) {
+	result := timed(work, func() {
+		readAll(ctx, work, totalOf(work), func(record *kgo.Record) {
 			index := int(binary.BigEndian.Uint64(record.Value))
 			delaysMs[index] = time.Since(dueAt(index)).Seconds() * 1000
 		})

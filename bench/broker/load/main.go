@@ -8,7 +8,6 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -25,6 +24,11 @@ type job struct {
 	Codec       string
 	PerSecond   int
 
+	Configs    map[string]*string
+	From       map[int32]int64
+	MaxMs      int
+	ServerPids []int
+
 	TransactionMs      int
 	TransactionRecords int
 	Seconds            int
@@ -40,11 +44,18 @@ var commands = map[string]func(context.Context, job) figures{
 	"delete":  deleteTopic,
 	"produce": produce,
 	"consume": consume,
+	"tail":    tail,
+	"ends":    endOffsets,
 	"latency": latency,
 	"await":   awaitFirstAcknowledgement,
 
 	"large-transactions": largeTransactions,
 	"small-transactions": smallTransactions,
+
+	"xadd-batches": xaddBatches,
+	"xadd-records": xaddRecords,
+	"stream":       stream,
+	"echo":         echo,
 
 	"events":        produceEvents,
 	"steady-events": steadyEvents,
@@ -96,17 +107,4 @@ func connect(work job, options ...kgo.Opt) *kgo.Client {
 	}, append(options, work.Login.options()...)...)...)
 	check(err)
 	return client
-}
-
-// timed runs a step and reports its duration and this process's processor time.
-func timed(step func()) figures {
-	startedAt, cpuBefore := time.Now(), cpuSeconds()
-	step()
-	return figures{"seconds": time.Since(startedAt).Seconds(), "clientCpuSeconds": cpuSeconds() - cpuBefore}
-}
-
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

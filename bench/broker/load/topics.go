@@ -5,13 +5,21 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
+
+// patientAdmin allows for thousands of partitions.
+func patientAdmin(work job) *kadm.Client {
+	admin := kadm.NewClient(connect(work, kgo.RequestTimeoutOverhead(2*time.Minute)))
+	admin.SetTimeoutMillis(120_000)
+	return admin
+}
 
 // createTopic returns once every partition answers, so that no measurement includes opening one.
 func createTopic(ctx context.Context, work job) figures {
-	admin := kadm.NewClient(connect(work))
+	admin := patientAdmin(work)
 	defer admin.Close()
-	_, err := admin.CreateTopic(ctx, work.Partitions, 1, nil, work.Topic)
+	_, err := admin.CreateTopic(ctx, work.Partitions, 1, work.Configs, work.Topic)
 	check(err)
 	for {
 		ends, err := admin.ListEndOffsets(ctx, work.Topic)
@@ -24,7 +32,7 @@ func createTopic(ctx context.Context, work job) figures {
 }
 
 func deleteTopic(ctx context.Context, work job) figures {
-	admin := kadm.NewClient(connect(work))
+	admin := patientAdmin(work)
 	defer admin.Close()
 	_, err := admin.DeleteTopic(ctx, work.Topic)
 	check(err)

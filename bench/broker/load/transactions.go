@@ -33,11 +33,11 @@ func (t *transactor) transact(outcome kgo.TransactionEndTry, fill func()) {
 func measure(ctx context.Context, work job, step func(*transactor)) figures {
 	client := connect(work, kgo.TransactionalID(work.Topic), kgo.ProducerLinger(5*time.Millisecond))
 	defer client.Close()
-	producer := &transactor{ctx: ctx, client: client, value: randomValues(work)}
+	producer := &transactor{ctx: ctx, client: client, value: jsonValues(work)}
 	// This keeps finding the coordinator out of the time, and gives the consumer a record that it must skip.
 	producer.transact(kgo.TryAbort, producer.send)
 	producer.records = 0
-	result := timed(func() { step(producer) })
+	result := timed(work, func() { step(producer) })
 	if count := countCommitted(ctx, work); count != producer.records {
 		log.Fatalf("a read_committed consumer got %d records, after %d were committed", count, producer.records)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -19,9 +18,8 @@ func topicsOf(work job) []string {
 }
 
 func createTopics(ctx context.Context, work job) figures {
-	admin := kadm.NewClient(connect(work, kgo.RequestTimeoutOverhead(2*time.Minute)))
+	admin := patientAdmin(work)
 	defer admin.Close()
-	admin.SetTimeoutMillis(120_000)
 	created, err := admin.CreateTopics(ctx, work.Partitions, 1, nil, topicsOf(work)...)
 	check(err)
 	check(created.Error())
@@ -32,7 +30,7 @@ func createTopics(ctx context.Context, work job) figures {
 func writeEach(ctx context.Context, work job) figures {
 	client := connect(work, kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	defer client.Close()
-	value, topics := randomValues(work), topicsOf(work)
+	value, topics := jsonValues(work), topicsOf(work)
 	for round := range work.Records {
 		for _, topic := range topics {
 			for partition := range work.Partitions {
