@@ -2,7 +2,7 @@
 import { sep } from "node:path";
 import { assert } from "../base/assert.ts";
 import { UserError } from "../base/user-error.ts";
-import type { DataType, PrimitiveType } from "./schema.ts";
+import { type DataType, decimalOf, type PrimitiveType } from "./schema.ts";
 
 export const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
@@ -50,8 +50,18 @@ export function duckType(type: DataType): string {
 /** DuckDB 1.5 prints 2^81 and 2^91 as twice their value, and 2^807 as no number. This finds those texts. */
 export const MAYBE_MISPRINTED = /^-?(4\.835703278458517e\+24|4\.951760157141521e\+27|A\.\d+e\+242)$/;
 
-/** SQL for the text of a FLOAT or a DOUBLE, which reads back as the same value. */
+/** SQL for the text of a FLOAT or a DOUBLE, which reads back as the same value. NaN and Infinity are spelt so. */
 export function floatText(value: string): string {
   const isMisprinted = `abs(${value}) IN (pow(2, 81), pow(2, 91), pow(2, 807))`;
-  return `CASE WHEN ${isMisprinted} THEN printf('%.17g', ${value}) ELSE CAST(${value} AS VARCHAR) END`;
+  return `CASE WHEN isnan(${value}) THEN 'NaN' WHEN ${isMisprinted} THEN printf('%.17g', ${value})
+    ELSE replace(CAST(${value} AS VARCHAR), 'inf', 'Infinity') END`;
+}
+
+/** SQL for the text of a value. Use it in place of a cast wherever the value may be a number. */
+export function valueText(value: string, type: DataType): string {
+  if (type === "float" || type === "double") return floatText(value);
+  const text = `CAST(${value} AS VARCHAR)`;
+  const digits = decimalOf(type);
+  // DuckDB leaves out the 0 before the point where the type has no room for a digit there.
+  return digits && digits.precision === digits.scale ? `regexp_replace(${text}, '^(-?)\\.', '\\10.')` : text;
 }

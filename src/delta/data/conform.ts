@@ -1,7 +1,7 @@
 // SQL that brings rows of one schema into another, by name.
 
 import { refusalSql } from "../duck-refusal.ts";
-import { duckType, quoteName, quoteText } from "../duck-text.ts";
+import { duckType, quoteName, quoteText, valueText } from "../duck-text.ts";
 import { type DataType, decimalOf, fieldNamed, type StructField, type StructType, sparkType } from "../schema.ts";
 
 export const refusal = (problem: string, fix: string): string => refusalSql(quoteText(problem), fix);
@@ -46,14 +46,15 @@ export function converted(sql: string, from: DataType, to: DataType, path: strin
 
 function convertedPrimitive(sql: string, from: DataType, to: DataType, path: string): string {
   // The shortest text of a binary fraction is the number that was meant: 9.99, and not 9.99000000000000021.
-  const isByText = (from === "double" || from === "float") && decimalOf(to) !== undefined;
-  const cast = (value: string, type: DataType): string =>
-    `TRY_CAST(${isByText ? `CAST(${value} AS VARCHAR)` : value} AS ${duckType(type)})`;
+  const isByText = (from === "double" || from === "float") && (to === "string" || decimalOf(to) !== undefined);
+  const cast = (value: string, source: DataType, target: DataType): string =>
+    `TRY_CAST(${isByText ? valueText(value, source) : value} AS ${duckType(target)})`;
+  const result = cast(sql, from, to);
   const misfit = refusal(
     `The column ${path} has a ${sparkType(from)} value that ${sparkType(to)} cannot hold exactly.`,
     "Cast it to a wider type in the source, or replace the table with --full-refresh.",
   );
-  return `CASE WHEN ${cast(cast(sql, to), from)} IS DISTINCT FROM ${sql} THEN ${misfit} ELSE ${cast(sql, to)} END`;
+  return `CASE WHEN ${cast(result, to, from)} IS DISTINCT FROM ${sql} THEN ${misfit} ELSE ${result} END`;
 }
 
 /** A select list of the fields, which refuses a NULL wherever they allow none. */

@@ -2,7 +2,7 @@
 import { stringify } from "lossless-json";
 import { present } from "../../base/assert.ts";
 import type { Duck } from "../duck.ts";
-import { floatText, MAYBE_MISPRINTED, quoteName, quotePath } from "../duck-text.ts";
+import { MAYBE_MISPRINTED, quoteName, quotePath, valueText } from "../duck-text.ts";
 import type { DataType, PrimitiveType, StructType } from "../schema.ts";
 import type { TableDefinition } from "../table.ts";
 import { boundsOf, MAX_TEXT_CHARS, type Range } from "./bounds.ts";
@@ -61,9 +61,8 @@ export async function footerStats(
 function scannedRange(duck: Duck, file: string, { path: [name = "", ...inner], type }: Leaf): Promise<Range[]> {
   const column = inner.reduce(member, quoteName(name));
   const value = type === "string" ? `left(${column}, ${MAX_TEXT_CHARS + 1})` : column;
-  const text = type === "double" ? floatText : (bound: string): string => `${bound}::VARCHAR`;
   return duck.all<Range>(`
-    SELECT ${text(`min(${value})`)} AS min, ${text(`max(${value})`)} AS max
+    SELECT ${valueText(`min(${value})`, type)} AS min, ${valueText(`max(${value})`, type)} AS max
     FROM read_parquet(${quotePath(file)}, hive_partitioning = false)`);
 }
 

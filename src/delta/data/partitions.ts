@@ -1,7 +1,7 @@
 // Partition values, which the log holds as text and the data files leave out.
 import { present } from "../../base/assert.ts";
-import { duckType, floatText, quoteName } from "../duck-text.ts";
-import { decimalOf, fieldNamed, type StructField, type StructType, struct } from "../schema.ts";
+import { duckType, quoteName, valueText } from "../duck-text.ts";
+import { fieldNamed, type StructField, type StructType, struct } from "../schema.ts";
 import type { DataFile, TableDefinition } from "../table.ts";
 import { refusal } from "./conform.ts";
 
@@ -31,7 +31,6 @@ export function partitionValue({ partitionValues }: DataFile, name: string): str
 /** SQL for a column's value as the log spells it. It refuses a value that would read back as another. */
 export function partitionText({ name, type }: StructField): string {
   const column = quoteName(name);
-  const text = `CAST(${column} AS VARCHAR)`;
   const refuse = (condition: string, what: string): string =>
     `WHEN ${condition} THEN ${refusal(
       `The partition column ${name} has ${what}.`,
@@ -50,9 +49,6 @@ export function partitionText({ name, type }: StructField): string {
       const isRaw = `${column} IS NOT NULL AND try(decode(${column})) IS NULL`;
       return `CASE ${empty} ${refuse(isRaw, "bytes that are not UTF-8")} ELSE decode(${column}) END`;
     }
-    case "float":
-    case "double":
-      return `CASE WHEN isnan(${column}) THEN 'NaN' ELSE replace(${floatText(column)}, 'inf', 'Infinity') END`;
     case "date":
       return time("%Y-%m-%d");
     case "timestamp":
@@ -60,7 +56,7 @@ export function partitionText({ name, type }: StructField): string {
     case "timestamp_ntz":
       return time("%Y-%m-%d %H:%M:%S.%f");
     default:
-      return decimalOf(type) ? `regexp_replace(${text}, '^(-?)\\.', '\\10.')` : text;
+      return valueText(column, type);
   }
 }
 

@@ -29,7 +29,7 @@ export function markStored(root: StructSlot): void {
   for (const { slot } of slotsBelow(root)) if (slot.kind === "number") slot.isUnchecked = true;
 }
 
-/** A double counts as its shortest text, which is what the JSON said. */
+/** A double counts as its shortest text, which is what the JSON said. One that DuckDB misprints keeps its extent. */
 async function extentOf(duck: Duck, columnSql: string, steps: readonly Step[]): Promise<Extent> {
   const values = steps.reduce<string>((sql, step) => `SELECT ${stepSql(step)} AS v FROM (${sql})`, columnSql);
   const [extent = NOTHING] = await duck.all<Extent>(`

@@ -1,5 +1,5 @@
 // Rows as JSON text. DuckDB's own to_json rounds some decimals, and writes NaN and bytes as no JSON reader takes them.
-import { floatText, quoteName, quoteText } from "../../delta/duck-text.ts";
+import { quoteName, quoteText, valueText } from "../../delta/duck-text.ts";
 import { type DataType, decimalOf, type StructField } from "../../delta/schema.ts";
 
 /** SQL for the columns as a JSON object. In a key 1.50 is 1.5 and 2.0 is 2, so that a wider type keeps the same keys. */
@@ -44,24 +44,22 @@ function scalarOf(sql: string, type: DataType & string, isKey: boolean): string 
     isKey ? `regexp_replace(${text}, '(\\.\\d*[1-9])0+$|\\.0+$', '\\1')` : text;
   const time = (zone: string): string =>
     quoted(`regexp_replace(${sql}::TIMESTAMP::VARCHAR, '^([\\d-]+) ([\\d:.]+)$', '\\1T\\2${zone}')`);
-  // DuckDB leaves out the 0 before the point where the type has no room for a digit there.
-  if (decimalOf(type)) return number(`regexp_replace(${sql}::VARCHAR, '^(-?)\\.', '\\10.')`);
+  const text = valueText(sql, type);
   switch (type) {
     case "string":
       return `to_json(${sql})::VARCHAR`;
     case "binary":
       return quoted(`to_base64(${sql})`);
     case "date":
-      return quoted(`${sql}::VARCHAR`);
+      return quoted(text);
     case "timestamp":
       return time("Z");
     case "timestamp_ntz":
       return time("");
     case "float":
     case "double":
-      return `CASE WHEN isfinite(${sql}) THEN ${number(floatText(sql))} WHEN isnan(${sql}) THEN '"NaN"'
-        WHEN ${sql} > 0 THEN '"Infinity"' ELSE '"-Infinity"' END`;
+      return `CASE WHEN isfinite(${sql}) THEN ${number(text)} ELSE ${quoted(text)} END`;
     default:
-      return `${sql}::VARCHAR`;
+      return decimalOf(type) ? number(text) : text;
   }
 }

@@ -1,6 +1,7 @@
 // Has DuckDB spell a result's values, so that none passes through a JavaScript number or Date.
 import { type DuckDBType, DuckDBTypeId as Id } from "@duckdb/node-api";
-import { floatText, quoteText } from "../../delta/duck-text.ts";
+import { floatText, quoteText, valueText } from "../../delta/duck-text.ts";
+import { decimal } from "../../delta/schema.ts";
 import type { ResultColumn } from "../result.ts";
 
 const SIGNED = [Id.TINYINT, Id.SMALLINT, Id.INTEGER, Id.BIGINT, Id.HUGEINT, Id.BIGNUM];
@@ -33,7 +34,6 @@ export function cellSql(column: string, type: DuckDBType): string {
 }
 
 function textSql(value: string, type: DuckDBType): string {
-  const text = `CAST(${value} AS VARCHAR)`;
   const enclosed = (open: string, inner: string, close: string): string =>
     `CASE WHEN ${value} IS NOT NULL THEN concat('${open}', ${inner}, '${close}') END`;
   const joined = (list: string, item: string): string =>
@@ -42,9 +42,9 @@ function textSql(value: string, type: DuckDBType): string {
   switch (type.typeId) {
     case Id.FLOAT:
     case Id.DOUBLE:
-      return `CASE WHEN isnan(${value}) THEN 'NaN' ELSE replace(${floatText(value)}, 'inf', 'Infinity') END`;
+      return floatText(value);
     case Id.DECIMAL:
-      return type.width === type.scale ? `regexp_replace(${text}, '^(-?)\\.', '\\10.')` : text;
+      return valueText(value, decimal(type.width, type.scale));
     case Id.BLOB:
       return `to_base64(${value})`;
     case Id.LIST:
@@ -66,7 +66,7 @@ function textSql(value: string, type: DuckDBType): string {
     default: {
       const format = TIMESTAMP_FORMATS.get(type.typeId);
       const plain = type.typeId === Id.TIMESTAMP_NS ? value : `CAST(${value} AS TIMESTAMP)`;
-      return format ? `strftime(${plain}, '${format}')` : text;
+      return format ? `strftime(${plain}, '${format}')` : `CAST(${value} AS VARCHAR)`;
     }
   }
 }

@@ -1,6 +1,6 @@
 import { present } from "../../../base/assert.ts";
 import { UserError } from "../../../base/user-error.ts";
-import { quoteName, quoteText } from "../../duck-text.ts";
+import { quoteName, quoteText, valueText } from "../../duck-text.ts";
 import { ChangeColumn, type Changes } from "../../rows.ts";
 import { fieldNamed, struct } from "../../schema.ts";
 import { columnList, conformed, converted, member } from "../conform.ts";
@@ -72,7 +72,7 @@ async function withKeptValues(merge: Merge, changes: Changes, staged: string): P
 }
 
 async function checkAllFound({ site, keys }: Merge, wanted: string, found: string): Promise<void> {
-  const key = keys.map(({ name }) => `${quoteText(`${name} = `)} || coalesce(${quoteName(name)}::VARCHAR, 'NULL')`);
+  const key = keys.map(({ name, type }) => `${quoteText(`${name} = `)} || coalesce(${valueText(quoteName(name), type)}, 'NULL')`);
   const [lost] = await site.duck.all<{ key: string; columns: string[] }>(`
     SELECT concat_ws(', ', ${key.join(", ")}) AS key, ${kept} AS columns
     FROM ${wanted} ANTI JOIN ${found} USING (_korvet_change) LIMIT 1`);

@@ -1,6 +1,6 @@
 import { present } from "../../../base/assert.ts";
 import type { Duck } from "../../../delta/duck.ts";
-import { quoteName } from "../../../delta/duck-text.ts";
+import { quoteName, valueText } from "../../../delta/duck-text.ts";
 import type { JdbcColumn } from "../jdbc/columns.ts";
 import type { JdbcSource } from "../jdbc/jdbc-source.ts";
 import type { KeyedTable } from "./capture.ts";
@@ -22,7 +22,7 @@ export const sourceKeysOf = (table: KeyedTable): string[] => keyColumnsOf(table)
 export function lookUpIn(database: JdbcSource, table: KeyedTable, duck: Duck): LookUp {
   const columns = keyColumnsOf(table);
   return async function* (keys) {
-    const texts = columns.map(({ field }) => `${quoteName(field.name)}::VARCHAR`);
+    const texts = columns.map(({ field }) => valueText(quoteName(field.name), field.type));
     const result = await duck.connected((connection) =>
       connection.run(`SELECT ${texts.join(", ")} FROM (${keys.sql})`),
     );
