@@ -1,5 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import type { Caller } from "../../base/caller.ts";
+import { sendTo, stderrTail } from "../../base/child.ts";
 import { type Clock, waitAtMost } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/logger.ts";
@@ -41,7 +42,8 @@ interface Listener {
 }
 
 const STOP_GRACE_MS = 10_000;
-const KEPT_STDERR_CHARS = 2000;
+
+const send: (child: ChildProcess, message: ToWorker) => void = sendTo;
 
 /**
  * The server's end of a worker process, which lives while it has jobs. They are all one user's, and its death fails
@@ -120,15 +122,12 @@ export class WorkerHost {
   #spawn(hasMachine: boolean): ChildProcess {
     const child = this.#parts.spawn(hasMachine ? { folder: this.#folder } : undefined);
     this.#hasMachine = hasMachine;
-    let stderr = "";
-    child.stderr
-      ?.setEncoding("utf8")
-      .on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_CHARS)));
+    const stderr = stderrTail(child);
     child.on("message", (message: FromWorker) => this.#receive(child, message));
     const died = (how: string): void => {
       if (this.#child !== child) return;
       this.#child = undefined;
-      if (stderr !== "") this.#parts.logger.error({ stderr }, "A pipeline's process left this behind");
+      if (stderr() !== "") this.#parts.logger.error({ stderr: stderr() }, "A pipeline's process left this behind");
       this.abandon(failure(how));
     };
     child.on("error", (error) => died(this.#notStarted(error)));
@@ -178,8 +177,3 @@ export class WorkerHost {
 const endedJob = (ending: Ending): RunningJob => ({ ended: Promise.resolve(ending), hurry() {}, async stop() {} });
 
 const failure = (how: string): Ending => ({ kind: "failed", problem: `Its process ${how}.` });
-
-/** A message to a process that has died is dropped: its death is reported by itself. */
-function send(child: ChildProcess, message: ToWorker): void {
-  if (child.connected) child.send(message, () => {});
-}

@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Caller, Identity } from "../../base/caller.ts";
+import { sendTo, stderrTail } from "../../base/child.ts";
 import { type Clock, repeat } from "../../base/clock.ts";
 import type { Logger } from "../../base/logger.ts";
 import type { Api, ApiFailure } from "../../catalog/api-client.ts";
@@ -34,7 +35,6 @@ export interface Login {
 }
 
 const HEARTBEAT_MS = 15_000;
-const KEPT_STDERR_CHARS = 2000;
 
 /** The server's end of one script's process. It ends by its own timers, whether or not the client reads on. */
 export class ScriptProcess {
@@ -109,12 +109,11 @@ export class ScriptProcess {
     try {
       if (this.#ending.signal.aborted) return;
       const child = (this.#child = this.#parts.spawn(scratch.path));
-      let stderr = "";
-      child.stderr?.on("data", (bytes: Buffer) => (stderr = (stderr + String(bytes)).slice(-KEPT_STDERR_CHARS)));
+      const stderr = stderrTail(child);
       child.on("message", (message: FromChild) => this.#receive(message));
       this.#send({ type: "run", sql, limits: { memoryBytes, scratchBytes } });
       const [code, signal] = (await once(child, "close")) as unknown[];
-      this.end({ error_code: INTERNAL, message: `Its process ended with ${String(signal ?? code)}. ${stderr}` });
+      this.end({ error_code: INTERNAL, message: `Its process ended with ${String(signal ?? code)}. ${stderr()}` });
     } finally {
       cancelDeadline();
       await stopHeartbeat();
@@ -155,9 +154,8 @@ export class ScriptProcess {
     this.#begin();
   }
 
-  /** A message to a process that has died is dropped: its death is reported by itself. */
   #send(message: ToChild): void {
-    if (this.#child?.connected) this.#child.send(message, () => {});
+    sendTo(this.#child, message);
   }
 
   #shown(failure: ApiFailure | null): ApiFailure | null {
