@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { showRecord } from "./decoding.ts";
 import { identify } from "./identity.ts";
 import { parseSchema } from "./parsing.ts";
+import { serialize } from "./protobuf/forms.ts";
 import type { SchemaType } from "./schema.ts";
 
 const source = (schemaType: SchemaType, schema: unknown) => ({
@@ -38,14 +39,21 @@ describe("a record is shown exactly", () => {
     [{ type: "array", items: "int" }, "030402040206" + "00", "[1,2,3]"],
   ])("Avro %j", async (schema, hex, text) => expect(await show("AVRO", schema, hex)).toBe(text));
 
-  test("Protobuf's path does not count the entries of `map` fields before declared messages", async () => {
-    expect(
-      await show(
-        "PROTOBUF",
-        proto("map<string, bool> m = 1; message N { uint64 n = 1; }"),
-        "04000008ffffffffffffffffff01",
-      ),
-    ).toBe('{"n":18446744073709551615}');
+  const [map, a, b] = ["map<string, bool> m = 1;", "message A { uint64 a = 1; }", "message B { uint64 b = 1; }"];
+  test.each([
+    ["as Java counts", map + a + b, "00", '{"a":18446744073709551615}'],
+    ["as protoc counts", map + a + b, "04", '{"b":18446744073709551615}'],
+    ["as protoc counts", map + a, "02", '{"a":18446744073709551615}'],
+    ["as both count", a + b + map, "02", '{"b":18446744073709551615}'],
+    ["by neither, if they differ", map + a + b, "02", "It is a p.M.B or a p.M.A"],
+  ])("a Protobuf message beside a map is found %s", async (_, body, index, text) => {
+    expect(await show("PROTOBUF", proto(body, "package p;"), `0400${index}08ffffffffffffffffff01`)).toContain(text);
+  });
+
+  test("a descriptor keeps its messages' positions when it is served as text", async () => {
+    const descriptor = serialize((await parse("PROTOBUF", proto(a + b + map))).file);
+    const { schema } = await identify(source("PROTOBUF", descriptor), await parse("PROTOBUF", descriptor));
+    expect(await show("PROTOBUF", schema, "0400020807")).toBe('{"b":7}');
   });
 });
 

@@ -20,8 +20,7 @@ export async function showRecord(
   schemaOf: (id: number) => Promise<ParsedSchema | undefined>,
 ): Promise<Shown | undefined> {
   const schemaId = schemaIdOf(bytes);
-  // A small integer in eight bytes, as many keys are, looks like id 0.
-  if (schemaId === undefined || schemaId <= 0) return undefined;
+  if (schemaId === undefined) return undefined;
   try {
     const schema = await schemaOf(schemaId);
     if (!schema) return { schemaId, problem: `The registry has no schema ${schemaId} that you may read.` };
@@ -35,7 +34,7 @@ export async function showRecord(
 async function textOf(schema: ParsedSchema, payload: Buffer): Promise<string> {
   if (schema.schemaType === "AVRO") return showAvro(schema.root, payload);
   if (schema.schemaType === "PROTOBUF")
-    return (await import("./protobuf/display.ts")).showProtobuf(schema.file, payload);
+    return (await import("./protobuf/display.ts")).showProtobuf(schema, payload);
   if (payload.length > MAX_JSON_BYTES || !isUtf8(payload))
     throw new InvalidRecord("It is over 4 MiB, or is not UTF-8.");
   const text = payload.toString();

@@ -4,6 +4,8 @@ import { InvalidRecord, MAX_DEPTH } from "./schema.ts";
 const MAX_SHOWN_VALUES = 200_000;
 const MAX_SHOWN_CHARACTERS = 16 * MIB;
 
+export type JsonOutput = Pick<JsonWriter, "raw" | "string" | "nest">;
+
 /** Builds a record's JSON, and refuses it as soon as it is too large or too deep: a few bytes can claim any size. */
 export class JsonWriter {
   text = "";

@@ -1,9 +1,9 @@
 // From a schema's text and references to its parsed form. Protobuf's libraries load on first use.
-import type { DescFile } from "@bufbuild/protobuf";
 import { MIB } from "../base/units.ts";
 import { parseAvro } from "./avro/parse.ts";
 import type { AvroType } from "./avro/types.ts";
 import { type JsonSchema, parseJsonSchema } from "./json/parse.ts";
+import type { ProtobufSchema } from "./protobuf/message-path.ts";
 import {
   InvalidSchema,
   MAX_REFERENCES,
@@ -16,7 +16,7 @@ import {
 
 export type ParsedSchema = { readonly textBytes: number } & (
   | { readonly schemaType: "AVRO"; readonly root: AvroType }
-  | { readonly schemaType: "PROTOBUF"; readonly file: DescFile }
+  | ({ readonly schemaType: "PROTOBUF" } & ProtobufSchema)
   | ({ readonly schemaType: "JSON" } & JsonSchema)
 );
 
@@ -31,7 +31,7 @@ export async function parseSchema(source: SchemaSource, lookup: Versions): Promi
   if (schemaType === "AVRO") return { schemaType, textBytes, root: parseAvro(schema, referenced) };
   if (schemaType === "JSON") return { schemaType, textBytes, ...parseJsonSchema(schema, referenced) };
   const { parseProtobuf } = await import("./protobuf/parse.ts");
-  return { schemaType, textBytes, file: parseProtobuf(schema, referenced) };
+  return { schemaType, textBytes, ...parseProtobuf(schema, referenced) };
 }
 
 async function resolve(root: SchemaSource, lookup: Versions): Promise<{ referenced: Referenced; textBytes: number }> {

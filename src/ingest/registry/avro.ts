@@ -1,11 +1,10 @@
 // Avro's types as Spark's from_avro maps them, and its values as JSON for those types.
 import { arrayOf, type DataType, decimal, MAX_DECIMAL_DIGITS, mapOf } from "../../delta/schema.ts";
-import { AvroReader } from "../../schemas/avro/reader.ts";
-import type { AvroType } from "../../schemas/avro/types.ts";
+import type { AvroType, Union } from "../../schemas/avro/types.ts";
+import { type AvroWriter, walkAvro } from "../../schemas/avro/walk.ts";
 import { decimalText, timestampText } from "../../schemas/exact.ts";
-import { InvalidRecord } from "../../schemas/schema.ts";
 import { Nesting } from "./nesting.ts";
-import { type Laid, laidElement, laidField, textOf, type ValueWriter } from "./value-writer.ts";
+import { type Laid, laidElement, laidField, type ValueWriter } from "./value-writer.ts";
 
 const SECONDS_A_DAY = 86_400n;
 const TIMESTAMPS = new Map<unknown, { type: DataType; digits: number }>([
@@ -14,8 +13,6 @@ const TIMESTAMPS = new Map<unknown, { type: DataType; digits: number }>([
   ["local-timestamp-millis", { type: "timestamp_ntz", digits: 3 }],
   ["local-timestamp-micros", { type: "timestamp_ntz", digits: 6 }],
 ]);
-
-type Union = AvroType & { kind: "union" };
 
 export function avroColumnType(root: AvroType): DataType {
   const nesting = new Nesting();
@@ -89,72 +86,26 @@ export function writeAvro(
   out: ValueWriter,
   readsLogicalTypes = true,
 ): void {
-  const reader = new AvroReader(payload);
-  function write(type: AvroType, laid: Laid): void {
-    switch (type.kind) {
-      case "null":
-        return out.raw("null");
-      case "boolean":
-        return out.raw(pick(["false", "true"], reader.bytes(1).readUInt8()));
-      case "int":
-      case "long": {
-        const value = reader.long();
-        return out.raw((readsLogicalTypes && timeJson(type, value)) || String(value));
-      }
-      case "float":
-        return out.float(reader.bytes(4).readFloatLE(), true, laid);
-      case "double":
-        return out.float(reader.bytes(8).readDoubleLE(), false, laid);
-      case "string":
-        return out.string(textOf(reader.bytes()));
-      case "bytes":
-      case "fixed": {
-        // Confluent's serializers give no length to bytes that are the whole value.
-        const bytes = reader.bytes(type.kind === "fixed" ? type.size : type === root ? reader.left : undefined);
-        const digits = readsLogicalTypes && digitsOf(type);
-        return digits ? out.raw(decimalText(bytes, digits.scale)) : out.bytes(bytes);
-      }
-      case "enum":
-        return out.string(pick(type.symbols, reader.count()));
-      case "union": {
-        const branch = pick(type.branches, reader.count());
-        const { members, widest } = choicesOf(type);
-        if (widest || branch.kind === "null") return write(branch, laid);
-        const index = members.indexOf(branch);
-        return out.nest("{}", (next) => writeField(`member${index}`, branch, laidField(laid, index), next));
-      }
-      case "record":
-        return out.nest("{}", (next) => {
-          for (const [index, field] of type.fields.entries())
-            writeField(field.name, field.type, laidField(laid, index), next);
-        });
-      case "array":
-      case "map":
-        return out.nest(type.kind === "map" ? "{}" : "[]", (next) => {
-          for (let left = reader.block(); left > 0; left = left - 1 || reader.block()) {
-            next(type.kind === "map" ? textOf(reader.bytes()) : undefined);
-            write(type.kind === "map" ? type.values : type.items, laidElement(laid));
-          }
-        });
-    }
-  }
-  function writeField(
-    name: string,
-    type: AvroType,
-    laid: ReturnType<typeof laidField>,
-    next: (name: string) => void,
-  ): void {
-    next(laid?.name ?? name);
-    write(type, laid?.type);
-  }
-  write(root, laid);
-  if (reader.left > 0) throw new InvalidRecord(`It goes on for ${reader.left} bytes after its value.`);
+  const writer: AvroWriter<DataType> = {
+    out,
+    integer: (value, type) => out.raw((readsLogicalTypes && timeJson(type, value)) || String(value)),
+    float: (value, isSingle, place) => out.float(value, isSingle, place),
+    bytes: (value, type) => {
+      const digits = readsLogicalTypes && digitsOf(type);
+      return digits ? out.raw(decimalText(value, digits.scale)) : out.bytes(value);
+    },
+    member: memberOf,
+    field: laidField,
+    element: laidElement,
+  };
+  walkAvro(root, payload, writer, laid);
 }
 
-function pick<Choice>(from: readonly Choice[], index: number): Choice {
-  const choice = from[index];
-  if (choice === undefined) throw new InvalidRecord(`It holds choice ${index} where its schema has ${from.length}.`);
-  return choice;
+function memberOf(union: Union, branch: AvroType, laid: Laid): { name: string; type?: DataType } | undefined {
+  const { members, widest } = choicesOf(union);
+  if (widest || branch.kind === "null") return undefined;
+  const index = members.indexOf(branch);
+  return laidField(laid, index) ?? { name: `member${index}` };
 }
 
 /** A time outside the years 1 to 9999 is its number in quotes. Bare, a column might take it for another unit. */

@@ -18,7 +18,7 @@ interface Encoded {
 export type Codec = (afterHeader: Buffer) => Encoded;
 
 export async function codecOf(schema: ParsedSchema): Promise<Codec> {
-  if (schema.schemaType === "PROTOBUF") return (await import("./protobuf.ts")).protobufCodec(schema.file);
+  if (schema.schemaType === "PROTOBUF") return (await import("./protobuf.ts")).protobufCodec(schema);
   if (schema.schemaType === "AVRO") {
     const type = avroColumnType(schema.root);
     return (payload) => ({ type, write: (laid, out) => writeAvro(schema.root, payload, laid, out) });

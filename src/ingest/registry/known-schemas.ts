@@ -2,7 +2,6 @@ import { LRUCache } from "lru-cache";
 import { MIB } from "../../base/units.ts";
 import { type ParsedSchema, parseSchema } from "../../schemas/parsing.ts";
 import { InvalidSchema } from "../../schemas/schema.ts";
-import { schemaIdOf } from "../../schemas/wire.ts";
 import type { Schemas } from "../source.ts";
 
 const MAX_SCHEMAS = 1000;
@@ -20,12 +19,6 @@ export class Lack {
     this.reason = reason;
     this.records = records;
   }
-}
-
-/** No registry gives an id below 1, and small numbers in eight bytes look like id 0. */
-export function idOf(bytes: Buffer | null): number | undefined {
-  const id = bytes ? schemaIdOf(bytes) : undefined;
-  return id !== undefined && id > 0 ? id : undefined;
 }
 
 /** What was made of the schemas that were met lately. In place of one that cannot be had, it holds a Lack. */

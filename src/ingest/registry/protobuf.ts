@@ -1,5 +1,5 @@
 // Protobuf's types as Spark's from_protobuf maps them, and its values as JSON for those types.
-import { type DescField, type DescFile, type DescMessage, fromBinary, ScalarType } from "@bufbuild/protobuf";
+import { type DescField, type DescMessage, fromBinary, ScalarType } from "@bufbuild/protobuf";
 import { isReflectMessage, type ReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
 import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import { messageOf } from "../../base/errors.ts";
@@ -7,7 +7,7 @@ import { arrayOf, type DataType, decimal, mapOf } from "../../delta/schema.ts";
 import { decimalText, timestampText } from "../../schemas/exact.ts";
 import { checkCost } from "../../schemas/protobuf/cost.ts";
 import { InvalidRecord } from "../../schemas/schema.ts";
-import { messageIn } from "../../schemas/wire.ts";
+import { messageIn, type ProtobufSchema } from "../../schemas/protobuf/message-path.ts";
 import type { Codec } from "./codec.ts";
 import { Nesting } from "./nesting.ts";
 import { type Laid, laidElement, laidField, type ValueWriter } from "./value-writer.ts";
@@ -35,10 +35,10 @@ const SCALARS: Readonly<Record<ScalarType, DataType>> = {
   [ScalarType.BYTES]: "binary",
 };
 
-export function protobufCodec(file: DescFile): Codec {
+export function protobufCodec(schema: ProtobufSchema): Codec {
   const types = new Map<DescMessage, DataType>();
   return (afterHeader) => {
-    const { message, payload } = messageIn(file, afterHeader);
+    const { message, payload } = messageIn(schema, afterHeader);
     const type = types.get(message) ?? columnType(message);
     types.set(message, type);
     checkCost(message, payload);

@@ -2,11 +2,11 @@ import { present } from "../../base/assert.ts";
 import { UserError } from "../../base/user-error.ts";
 import { type DataType, field, type StructType, struct } from "../../delta/schema.ts";
 import { InvalidRecord } from "../../schemas/schema.ts";
-import { HEADER_BYTES } from "../../schemas/wire.ts";
+import { HEADER_BYTES, schemaIdOf } from "../../schemas/wire.ts";
 import type { Decoded, Decoder, Lay } from "../columns/gatherer.ts";
 import type { Schemas } from "../source.ts";
 import { type Codec, codecOf } from "./codec.ts";
-import { idOf, KnownSchemas, Lack } from "./known-schemas.ts";
+import { KnownSchemas, Lack } from "./known-schemas.ts";
 import { ValueWriter } from "./value-writer.ts";
 
 const MAX_ASKED_AGAIN = 100;
@@ -36,7 +36,7 @@ export class RegistryDecoder implements Decoder {
 
   /** Must come, and settle, just before the bytes are decoded. Gives nothing if there is no need to wait. */
   prepare(bytes: Buffer | null): Promise<unknown> | undefined {
-    const id = idOf(bytes);
+    const id = schemaIdOf(bytes);
     return id === undefined || this.#codecs.get(id) !== undefined ? undefined : this.#codecs.fetch(id);
   }
 
@@ -88,7 +88,7 @@ export class RegistryDecoder implements Decoder {
 
   /** Gives the problem, if there is one. */
   #decode(bytes: Buffer, read: (codec: Codec, payload: Buffer) => void): string | undefined {
-    const id = idOf(bytes);
+    const id = schemaIdOf(bytes);
     if (id === undefined) return "It is not in the registry's wire format.";
     const codec = present(this.#codecs.get(id), "a prepared schema");
     if (codec instanceof Lack) {

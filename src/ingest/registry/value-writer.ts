@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { MIB } from "../../base/units.ts";
 import type { DataType } from "../../delta/schema.ts";
 import { floatJson } from "../../schemas/exact.ts";
@@ -72,11 +71,6 @@ export class ValueWriter {
     this.#charsLeft -= chars;
     if (this.#charsLeft < 0) throw new InvalidRecord("It decodes to too much.");
   }
-}
-
-export function textOf(bytes: Buffer): string {
-  if (!isUtf8(bytes)) throw new InvalidRecord("It holds a string that is not UTF-8.");
-  return bytes.toString();
 }
 
 /** A type as `layOver` gave it back, which names the fields. There is none inside a value that is kept as JSON. */

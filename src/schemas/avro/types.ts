@@ -28,4 +28,6 @@ export type AvroType = { readonly attributes: Attributes } & (
   | (Named & { readonly kind: "fixed"; readonly size: number })
 );
 
+export type Union = AvroType & { kind: "union" };
+
 export const nameOf = (type: AvroType): string => ("name" in type ? type.name : type.kind);

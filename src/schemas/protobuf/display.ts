@@ -1,16 +1,16 @@
-import { type DescField, type DescFile, fromBinary, ScalarType } from "@bufbuild/protobuf";
+import { type DescField, fromBinary, ScalarType } from "@bufbuild/protobuf";
 import { isReflectMessage, type ReflectMessage, reflect } from "@bufbuild/protobuf/reflect";
 import { FeatureSet_FieldPresence } from "@bufbuild/protobuf/wkt";
 import { messageOf } from "../../base/errors.ts";
 import { decimalText, floatJson, timestampText } from "../exact.ts";
 import { JsonWriter } from "../json-writer.ts";
 import { InvalidRecord } from "../schema.ts";
-import { messageIn } from "../wire.ts";
 import { checkCost } from "./cost.ts";
+import { messageIn, type ProtobufSchema } from "./message-path.ts";
 
 /** The value as JSON, under the fields' declared names. Bytes are in base64, and a field that can be absent and is, is left out. */
-export function showProtobuf(file: DescFile, afterHeader: Buffer): string {
-  const { message: type, payload } = messageIn(file, afterHeader);
+export function showProtobuf(schema: ProtobufSchema, afterHeader: Buffer): string {
+  const { message: type, payload } = messageIn(schema, afterHeader);
   checkCost(type, payload);
   const out = new JsonWriter();
 

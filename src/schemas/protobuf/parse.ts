@@ -6,7 +6,8 @@ import { builtIn } from "./built-in.ts";
 import { checkCost } from "./cost.ts";
 import { fromText } from "./from-text.ts";
 import { link, type Symbols } from "./link.ts";
-import { TextBudget } from "./tokens.ts";
+import { countMapsAbove, type ProtobufSchema } from "./message-path.ts";
+import { TextBudget, tokensOf } from "./tokens.ts";
 
 /** The name that Confluent's clients give to the file that is asked for. */
 const ROOT = "default";
@@ -14,7 +15,7 @@ const ROOT = "default";
 /** A FileDescriptorProto in base64, as the clients built on librdkafka send. No .proto file is all such characters. */
 export const isSerialized = (schema: string): boolean => /^[A-Za-z0-9+/]+={0,2}$/.test(schema);
 
-export function parseProtobuf(schema: string, referenced: Referenced): DescFile {
+export function parseProtobuf(schema: string, referenced: Referenced): ProtobufSchema {
   /** Each after its imports. */
   const files = new Map<string, FileDescriptorProto>();
   const begun = new Set<string>();
@@ -34,7 +35,9 @@ export function parseProtobuf(schema: string, referenced: Referenced): DescFile 
   }
   try {
     load(ROOT, schema);
-    return createFileRegistry(create(FileDescriptorSetSchema, { file: [...files.values()] })).getFile(ROOT) as DescFile;
+    const registry = createFileRegistry(create(FileDescriptorSetSchema, { file: [...files.values()] }));
+    const mapsAbove = countMapsAbove(isSerialized(schema) ? [] : tokensOf(schema));
+    return { file: registry.getFile(ROOT) as DescFile, mapsAbove };
   } catch (cause) {
     throw cause instanceof InvalidSchema
       ? cause

@@ -58,11 +58,16 @@ export function printProto(file: FileDescriptorProto, isSorted = false): string 
       for (const line of printField(field, "")) members.push(line);
       return [];
     });
+    // Each group and map takes a position where its field stands, so what comes before them goes above the fields.
+    const firstInline = message.nestedType.findIndex(({ name }) => !nested.has(name));
+    const above = isSorted ? 0 : Math.max(firstInline, 0);
+    const others = [...nested.values()].map((type) => printMessage(type));
     return block(head, [
       ...optionLines(message.options?.features, message.options?.mapEntry && "map_entry"),
+      ...others.slice(0, above).flat(),
       ...fields,
       ...[...oneofs].flatMap(([index, members]) => block(`oneof ${message.oneofDecl[index]?.name}`, members)),
-      ...[...nested.values()].flatMap((type) => printMessage(type)),
+      ...others.slice(above).flat(),
       ...printEnums(message.enumType),
     ]);
   }

@@ -34,7 +34,7 @@ test("Google's common files and our own read as protoc reads them", async () => 
   });
 
   const { file: files } = fromBinary(FileDescriptorSetSchema, readFileSync(join(folder.path, "all")));
-  const shapeOf = (schema: string) => printProto(parseProtobuf(schema, texts).proto, true);
+  const shapeOf = (schema: string) => printProto(parseProtobuf(schema, texts).file.proto, true);
   expect(files.length).toBeGreaterThan(40);
   for (const file of files) {
     const theirs = shapeOf(Buffer.from(toBinary(FileDescriptorProtoSchema, file)).toString("base64"));

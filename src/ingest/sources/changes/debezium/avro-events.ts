@@ -3,9 +3,9 @@ import { UserError } from "../../../../base/user-error.ts";
 import type { AvroField, AvroType } from "../../../../schemas/avro/types.ts";
 import type { ParsedSchema } from "../../../../schemas/parsing.ts";
 import { InvalidRecord, type SchemaLookup } from "../../../../schemas/schema.ts";
-import { HEADER_BYTES } from "../../../../schemas/wire.ts";
+import { HEADER_BYTES, schemaIdOf } from "../../../../schemas/wire.ts";
 import { choicesOf, writeAvro } from "../../../registry/avro.ts";
-import { idOf, KnownSchemas, Lack } from "../../../registry/known-schemas.ts";
+import { KnownSchemas, Lack } from "../../../registry/known-schemas.ts";
 import { ValueWriter } from "../../../registry/value-writer.ts";
 import type { FieldSchema } from "./events.ts";
 
@@ -39,7 +39,7 @@ export class AvroMessages {
 
   /** `undefined` if the bytes are not Avro in the registry's wire format. A change must not be skipped, so a missing schema throws. */
   async read(bytes: Buffer): Promise<AvroMessage | undefined> {
-    const id = idOf(bytes);
+    const id = schemaIdOf(bytes);
     if (id === undefined) return undefined;
     this.#schemas ??= new KnownSchemas(await this.#open(), avroSchemaOf);
     const schema = this.#schemas.get(id) ?? (await this.#schemas.fetch(id));
