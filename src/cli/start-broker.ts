@@ -11,7 +11,6 @@ import type { Seat } from "../cluster/join.ts";
 import { mayReadWith } from "../http/registry/access.ts";
 import type { Schemas } from "../ingest/source.ts";
 import { objectOpener } from "../objects/open.ts";
-import { hasGiven } from "../schemas/given.ts";
 import { Registry } from "../schemas/registry.ts";
 import type { Store } from "../store/store.ts";
 import { coldTierOf, type Settings } from "./settings.ts";
@@ -94,7 +93,7 @@ export async function startBroker(settings: Settings, logger: Logger): Promise<R
     const coldTier = { location: coldTierOf(settings), open: objectOpener(process.env) };
     const schemasOf = (owner: Caller): Required<Schemas> => ({
       ...registry.lookupFor(mayReadWith(acls.rightsOf(owner, "127.0.0.1"))),
-      hasGiven: async (id) => hasGiven(registry.state, id),
+      hasGiven: async (id) => registry.state.hasGiven(id),
     });
     tables = await openTables(settings, store, cluster, listeners.privateAddress, security, schemasOf, logger);
     const tableFeeds = tables.feeds;

@@ -1,12 +1,12 @@
-import type { Stats } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf } from "../base/errors.ts";
+import { DAY_MS } from "../base/units.ts";
 import { DRAFT_PREFIX } from "./durable-files.ts";
 import { compareKeys } from "./keys.ts";
 import type { ObjectInfo } from "./object-store.ts";
 
-const ABANDONED_DRAFT_MS = 24 * 60 * 60 * 1000;
+const ABANDONED_DRAFT_MS = DAY_MS;
 
 /** `undefined` if `work` finds no file where it looks. */
 export async function ifPresent<T>(work: Promise<T>): Promise<T | undefined> {
@@ -39,7 +39,7 @@ export async function* listFiles(
       yield* listFiles(root, key, after, withLinks);
       continue;
     }
-    const stats: Stats | undefined = await ifPresent(stat(join(root, key)));
+    const stats = await ifPresent(stat(join(root, key)));
     if (stats?.isFile()) yield { key, sizeBytes: stats.size, modifiedMs: Math.floor(stats.mtimeMs) };
   }
 }

@@ -78,10 +78,7 @@ export class GcsBucket implements Bucket {
 
   diagnose(error: unknown): Diagnosis {
     const code = codeOf(error);
-    // The parser's complaint about a key file quotes a piece of it.
-    const detail = messageOf(error)
-      .replace(/\s+/g, " ")
-      .replace(/Unexpected token.*/, "not JSON");
+    const detail = messageOf(error).replace(/\s+/g, " ");
     if (typeof code === "number") {
       return { meaning: code === 404 ? "no-bucket" : undefined, status: code, detail: `${code}: ${detail}` };
     }

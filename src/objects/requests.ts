@@ -79,7 +79,8 @@ export function writeLimitMs(patience: Patience, bodyBytes: number): number {
   return patience.silenceMs + Math.ceil(bodyBytes / SLOWEST_BYTES_PER_MS);
 }
 
-async function bounded<T>(attempt: Attempt<T>, limitMs: number): Promise<T> {
+/** Aborts the attempt, and rejects, once it has made no progress for so long. */
+export async function bounded<T>(attempt: Attempt<T>, limitMs: number): Promise<T> {
   const controller = new AbortController();
   const { signal } = controller;
   // Racing bounds also what takes no signal, such as the search for credentials.
@@ -92,8 +93,11 @@ async function bounded<T>(attempt: Attempt<T>, limitMs: number): Promise<T> {
   }
 }
 
-/** The first line, without the query or login of any URL in it. */
+/** The first line, without the query or login of any URL, or the piece of a key file that a JSON parser quotes. */
 export function safeLine(detail: string): string {
   const line = detail.trim().split("\n", 1).join("").slice(0, 400);
-  return line.replace(/\?\S+|(?<=\/\/)[^\s/]+@/g, "").replace(/[.\s]+$/, "");
+  return line
+    .replace(/Unexpected token.*/, "not JSON")
+    .replace(/\?\S+|(?<=\/\/)[^\s/]+@/g, "")
+    .replace(/[.\s]+$/, "");
 }

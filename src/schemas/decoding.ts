@@ -33,8 +33,7 @@ export async function showRecord(
 
 async function textOf(schema: ParsedSchema, payload: Buffer): Promise<string> {
   if (schema.schemaType === "AVRO") return showAvro(schema.root, payload);
-  if (schema.schemaType === "PROTOBUF")
-    return (await import("./protobuf/display.ts")).showProtobuf(schema, payload);
+  if (schema.schemaType === "PROTOBUF") return (await import("./protobuf/display.ts")).showProtobuf(schema, payload);
   if (payload.length > MAX_JSON_BYTES || !isUtf8(payload))
     throw new InvalidRecord("It is over 4 MiB, or is not UTF-8.");
   const text = payload.toString();

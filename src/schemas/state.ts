@@ -84,6 +84,12 @@ export class State {
     return this.#referrers.all(placeKey(place)).flatMap((id) => this.byId.all(id));
   }
 
+  /** Whether a schema has ever had the id. `undefined` if none has while an import, which may bring it, is under way. */
+  hasGiven(id: number): boolean | undefined {
+    if (this.used.has(id)) return true;
+    return [...this.modes.values()].includes("IMPORT") ? undefined : false;
+  }
+
   apply(change: Change): void {
     const { key } = change;
     this.weight += weightOf(change) - (this.#weights.get(key) ?? 0);

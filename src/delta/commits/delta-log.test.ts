@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { dataFile, definitionWith, draftOn, LogRig, pathsOf } from "../../../test/support/delta-log-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
+import { DAY_MS } from "../../base/units.ts";
 import { ObjectError } from "../../objects/object-store.ts";
-import { DAY_MS } from "./properties.ts";
 
 const duck = await testDuck();
 const at = (state: number, name = "p") => ({ bookmark: { name, state } });

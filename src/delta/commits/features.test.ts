@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { dataFile, definitionWith, LogRig } from "../../../test/support/delta-log-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
+import { HOUR_MS } from "../../base/units.ts";
 import { createTableSql, registerTableSql } from "../create-table.ts";
 import { arrayOf, field, struct } from "../schema.ts";
 import { checkReadable, checkWritable } from "./features.ts";
-import { fileRetentionMs, HOUR_MS } from "./properties.ts";
+import { fileRetentionMs } from "./properties.ts";
 import { DEFAULT_PROTOCOL, protocolFor } from "./protocol.ts";
 
 const duck = await testDuck();

@@ -1,7 +1,8 @@
+import { HOUR_MS } from "../../base/units.ts";
 import type { TableSite } from "../table.ts";
 import { readCheckpoint } from "./checkpoint.ts";
 import { checkpointsAmong, type LogFile, lastCheckpointVersion, listLog } from "./log-files.ts";
-import { HOUR_MS, logRetentionMs } from "./properties.ts";
+import { logRetentionMs } from "./properties.ts";
 import type { TableState } from "./table-state.ts";
 
 /** So that a version cannot be made and cleaned up between a writer's look at the log and its put. */

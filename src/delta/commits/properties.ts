@@ -1,9 +1,7 @@
 // The table properties that the log obeys.
+import { DAY_MS, HOUR_MS } from "../../base/units.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { TableDefinition } from "../table.ts";
-
-export const HOUR_MS = 3_600_000;
-export const DAY_MS = 24 * HOUR_MS;
 
 const UNIT_MS: Readonly<Record<string, number>> = {
   nanosecond: 1e-6,

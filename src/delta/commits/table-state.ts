@@ -1,12 +1,14 @@
 // Delta's action reconciliation: what a run of actions leaves.
+
 import { unescape as percentDecoded } from "node:querystring";
 import { z } from "zod";
 import { assert, present } from "../../base/assert.ts";
+import { DAY_MS } from "../../base/units.ts";
 import type { StructType } from "../schema.ts";
 import type { AddFile, DeletionVector, Protocol, Snapshot, TableDefinition, TableSite } from "../table.ts";
 import type { Action, Domain, Metadata, Tombstone, Transaction } from "./actions.ts";
 import { type Commit, DamagedLog } from "./log-files.ts";
-import { DAY_MS, fileRetentionMs } from "./properties.ts";
+import { fileRetentionMs } from "./properties.ts";
 
 /** A snapshot, with the rest of what a checkpoint holds. */
 export interface TableState extends Snapshot {

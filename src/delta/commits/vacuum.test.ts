@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { dataFile, definitionWith, LogRig } from "../../../test/support/delta-log-rig.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
+import { DAY_MS, HOUR_MS } from "../../base/units.ts";
 import { field } from "../schema.ts";
 import { checkpointKey, commitKey } from "./log-files.ts";
-import { DAY_MS, HOUR_MS } from "./properties.ts";
 
 const duck = await testDuck();
 const ours = (folder = "") => folder + dataFile().path;

@@ -1,9 +1,11 @@
 // Which files in a table's folder are the table's, and which of those may go.
+
 import { posix } from "node:path";
+import { DAY_MS } from "../../base/units.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { ObjectInfo, ObjectStore } from "../../objects/object-store.ts";
 import type { Draft, TableSite } from "../table.ts";
-import { DAY_MS, fileRetentionMs } from "./properties.ts";
+import { fileRetentionMs } from "./properties.ts";
 import { decodedPath, type LogicalFile, type TableState } from "./table-state.ts";
 import { vectorFileKey } from "./vector-file.ts";
 

@@ -1,7 +1,9 @@
 // An outside registry, under the option names of Databricks' from_avro and of Confluent's serializers.
+
 import { UserError } from "../../base/user-error.ts";
 import type { Options } from "../options.ts";
 import type { Schemas, SourceContext } from "../source.ts";
+import { spelling } from "../sources/option-readers.ts";
 import { tlsOf } from "../sources/topics/tls-options.ts";
 import { registryClient } from "./registry-client.ts";
 
@@ -11,20 +13,11 @@ const URL_OPTION = "schemaRegistryUrl";
 const PREFIXES = ["confluent.schema.registry.", "schema.registry."];
 const EXAMPLE = "https://HOST:8081";
 
-const spellings = (name: string): string[] => [...PREFIXES.map((prefix) => prefix + name), name];
-
-/** The one of several names for an option that is set. */
-function nameSet(options: Options, names: readonly string[]): string | undefined {
-  const [name, other] = names.filter((each) => options.value(each) !== undefined);
-  if (other !== undefined) throw options.error(other, `${name} and ${other} are both set.`, "Keep one.");
-  return name;
-}
-
-const urlOptionOf = (options: Options): string | undefined =>
-  nameSet(options, [URL_OPTION, "schemaRegistryAddress", ...PREFIXES.map((prefix) => `${prefix}url`)]);
+const urlOptionOf = (options: Options): string =>
+  spelling(options, URL_OPTION, "schemaRegistryAddress", ...PREFIXES.map((prefix) => `${prefix}url`));
 
 export function refuseRegistry(options: Options, reason: string, fix: string): void {
-  options.refuse(urlOptionOf(options) ?? URL_OPTION, reason, fix);
+  options.refuse(urlOptionOf(options), reason, fix);
 }
 
 /** The server's own, for a pipeline that runs in the server and reads its topics. */
@@ -39,7 +32,7 @@ export const localRegistry: OpenRegistry = async (context) => {
 /** `undefined` if the options name none. No error quotes a value, as it may hold a password. */
 export function registryOf(options: Options): OpenRegistry | undefined {
   const option = urlOptionOf(options);
-  if (option === undefined) return undefined;
+  if (options.value(option) === undefined) return undefined;
   const malformed = options.error(option, `${option} is not an http or https address.`, `Write it as ${EXAMPLE}.`);
   const urls = (options.list(option) ?? []).map((text) => {
     if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw malformed;
@@ -50,11 +43,11 @@ export function registryOf(options: Options): OpenRegistry | undefined {
     throw options.error(option, `${option} holds a login.`, "Move it to basic.auth.user.info, as USER:PASSWORD.");
   }
 
-  const source = nameSet(options, spellings("basic.auth.credentials.source"));
-  if (source !== undefined) options.choice(source, ["USER_INFO"]);
-  const loginOption = nameSet(options, spellings("basic.auth.user.info"));
-  const login = loginOption && options.text(loginOption)?.trim();
-  if (loginOption && !login?.includes(":")) {
+  const spelt = (name: string): string => spelling(options, name, ...PREFIXES.map((prefix) => prefix + name));
+  options.choice(spelt("basic.auth.credentials.source"), ["USER_INFO"]);
+  const loginOption = spelt("basic.auth.user.info");
+  const login = options.text(loginOption)?.trim();
+  if (login?.includes(":") === false) {
     throw options.error(loginOption, `${loginOption} has no colon.`, "Write it as USER:PASSWORD.");
   }
   const isUsed = (prefix: string): boolean =>

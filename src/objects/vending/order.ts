@@ -1,16 +1,17 @@
 // What the three clouds' ways of making keys have in common.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { messageOf } from "../../base/errors.ts";
+import { HOUR_MS } from "../../base/units.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { Environment } from "../bucket.ts";
 import { checkedEndpoint } from "../endpoint.ts";
 import type { BucketName } from "../location.ts";
 import { ObjectError } from "../object-store.ts";
-import { PATIENCE, safeLine } from "../requests.ts";
+import { bounded, PATIENCE, safeLine } from "../requests.ts";
 import type { LongLivedSecret, StorageKeys, VendRequest } from "../storage-keys.ts";
 
 /** The most that AWS gives a role that was assumed from another. */
-export const LIFE_MS = 60 * 60 * 1000;
+export const LIFE_MS = HOUR_MS;
 
 export interface Order extends Omit<VendRequest, "secret"> {
   readonly bucket: BucketName;
@@ -35,20 +36,14 @@ export async function askCloud<T>(
   isRefusal: (error: unknown) => boolean,
   fix: string,
 ): Promise<T> {
-  const controller = new AbortController();
-  const { signal } = controller;
-  const silence = sleep(PATIENCE.silenceMs, undefined, { signal }).then(() => Promise.reject(new Error("no answer")));
   try {
-    return await Promise.race([silence, call(signal)]);
+    return await bounded(call, PATIENCE.silenceMs);
   } catch (error) {
     if (error instanceof UserError) throw error;
     // The SDK's error is not kept as the cause, since it holds the signed request.
-    // And a parser's complaint about a key file quotes a piece of it.
-    const detail = safeLine(messageOf(error) || String(error)).replace(/Unexpected token.*/, "not JSON");
+    const detail = safeLine(messageOf(error) || String(error));
     const problem = `Cannot make temporary keys to ${location}: ${detail}.`;
     throw isRefusal(error) ? new UserError(problem, fix) : new ObjectError("unavailable", problem);
-  } finally {
-    controller.abort();
   }
 }
 

@@ -22,7 +22,6 @@ export function showAvro(root: AvroType, payload: Buffer): string {
   return out.text;
 }
 
-
 function bytesJson(bytes: Buffer, { logicalType, scale = 0 }: Attributes): string {
   return logicalType === "decimal" && typeof scale === "number"
     ? decimalText(bytes, scale)

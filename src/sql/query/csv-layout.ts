@@ -1,4 +1,5 @@
 // CSV files that DuckDB would misread without a word, or refuse without the cause. Each file is judged by its own lines.
+import { filledIn, mayBeTitle } from "../../base/csv-title.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { Duck } from "../../delta/duck.ts";
 import { quotePath } from "../../delta/duck-text.ts";
@@ -20,15 +21,15 @@ function linesOf({ options }: FileCall, paths: readonly string[]): string {
 
 const cellsOf = (line: string): string[] =>
   line.replace(/"([^"]*)"?/g, (_, inner: string) => inner.split(SEPARATOR).join("_")).split(SEPARATOR);
-const filledIn = (line: string): number => cellsOf(line).filter((cell) => cell.trim() !== "").length;
 
-/** A title fills half the cells at most, and fewer than a row below. pandas leaves the name of its index empty. */
+/** A title has fewer values than a row below. */
 function isAboveHeader(line: string, head: readonly string[]): boolean {
-  const [filled, { length }] = [filledIn(line), cellsOf(line)];
+  const cells = cellsOf(line);
+  const filled = filledIn(cells);
   if (filled === 0 || /^"?sep=/i.test(line)) return true;
   const endsInQuotes = line.split('"').length % 2 === 0;
-  const isSparse = 2 * filled <= Math.max(length, 2) && !(length === 2 && line.search(SEPARATOR) === 0);
-  return isSparse && !endsInQuotes && head.some((other) => filledIn(other) > filled);
+  const isSparse = mayBeTitle(cells, Math.max(cells.length, 2));
+  return isSparse && !endsInQuotes && head.some((other) => filledIn(cellsOf(other)) > filled);
 }
 
 /** Throws unless the first line of each file is plainly its header, or the query says what it is. */

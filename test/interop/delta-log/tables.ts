@@ -1,7 +1,8 @@
 // Tables of one column, `id`, whose data files DuckDB writes directly, so that only the log is under test.
+
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DAY_MS } from "../../../src/delta/commits/properties.ts";
+import { DAY_MS } from "../../../src/base/units.ts";
 import type { AddFile } from "../../../src/delta/table.ts";
 import { dataFile, definitionWith, type LogRig } from "../../support/delta-log-rig.ts";
 

@@ -72,7 +72,9 @@ async function withKeptValues(merge: Merge, changes: Changes, staged: string): P
 }
 
 async function checkAllFound({ site, keys }: Merge, wanted: string, found: string): Promise<void> {
-  const key = keys.map(({ name, type }) => `${quoteText(`${name} = `)} || coalesce(${valueText(quoteName(name), type)}, 'NULL')`);
+  const key = keys.map(
+    ({ name, type }) => `${quoteText(`${name} = `)} || coalesce(${valueText(quoteName(name), type)}, 'NULL')`,
+  );
   const [lost] = await site.duck.all<{ key: string; columns: string[] }>(`
     SELECT concat_ws(', ', ${key.join(", ")}) AS key, ${kept} AS columns
     FROM ${wanted} ANTI JOIN ${found} USING (_korvet_change) LIMIT 1`);

@@ -2,8 +2,8 @@ import type { StructType } from "../../../delta/schema.ts";
 import { normalLocation } from "../../../objects/location.ts";
 import { microsOfText } from "../../columns/times.ts";
 import type { Options } from "../../options.ts";
+import { atOption, schemaOf, spelling } from "../option-readers.ts";
 import { type CsvSettings, csvSettingsOf } from "./csv/csv-options.ts";
-import { atOption, schemaOf, spelling } from "./option-readers.ts";
 import { settleSparkOptions } from "./spark-options.ts";
 
 const FORMATS = ["json", "csv", "parquet"] as const;

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "@node-rs/crc32";
+import { DAY_MS } from "../../../base/units.ts";
 import { UserError } from "../../../base/user-error.ts";
 import type { ObjectInfo } from "../../../objects/object-store.ts";
 
 export const MAX_FILES = 250_000;
-const DAY_MS = 86_400_000;
 /** A file that comes back within this time, as after a lost mount, is still known. */
 const REMEMBERED_DAYS = 30;
 /** A hash of the name in 8 bytes, of size and time in 4, and of the content in 4. */

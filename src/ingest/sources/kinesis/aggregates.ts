@@ -1,5 +1,6 @@
 // The Kinesis Producer Library packs many records into one: a magic number, a protobuf message, and the message's MD5.
 import { createHash } from "node:crypto";
+import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
 
 export interface UserRecord {
   readonly partitionKey: string;
@@ -37,21 +38,12 @@ function recordOf(message: Buffer | number, keys: readonly string[]): UserRecord
 /** The format has only varints and fields with a length. */
 function fieldsOf(message: Buffer): [number, Buffer | number][] {
   const fields: [number, Buffer | number][] = [];
-  let at = 0;
-  const varint = (): number => {
-    for (let value = 0, scale = 1; ; scale *= 128) {
-      const byte = message.readUInt8(at++);
-      value += (byte & 0x7f) * scale;
-      if (byte < 0x80) return value;
-    }
-  };
-  while (at < message.length) {
-    const [tag, value] = [varint(), varint()];
-    if (tag % 8 === 0) fields.push([tag >>> 3, value]);
-    else if (tag % 8 === 2 && at + value <= message.length) {
-      fields.push([tag >>> 3, message.subarray(at, at + value)]);
-      at += value;
-    } else throw new RangeError("A field is malformed.");
+  const reader = new BinaryReader(message);
+  while (reader.pos < reader.len) {
+    const [number, wireType] = reader.tag();
+    if (wireType !== WireType.Varint && wireType !== WireType.LengthDelimited) throw new RangeError("A field is odd.");
+    // The bytes are a view of the message, and so a Buffer too.
+    fields.push([number, wireType === WireType.Varint ? reader.uint32() : (reader.bytes() as Buffer)]);
   }
   return fields;
 }

@@ -1,14 +1,15 @@
 import { type GetShardIteratorInput, Kinesis, type ListShardsInput } from "@aws-sdk/client-kinesis";
 import { NodeHttpHandler } from "@smithy/node-http-handler";
 import { messageOf } from "../../../base/errors.ts";
+import { HOUR_MS } from "../../../base/units.ts";
 import { UserError } from "../../../base/user-error.ts";
+import { safeLine } from "../../../objects/requests.ts";
 import "../../../objects/aws-sdk.ts";
 import type { SourceContext } from "../../source.ts";
 import type { KinesisApi, Page, ShardFacts, ShardStart, StreamFacts } from "./kinesis-api.ts";
 import type { Access } from "./kinesis-options.ts";
 
 const CALL_MS = 60_000;
-const HOUR_MS = 3_600_000;
 const NOT_LET_IN =
   /^(AccessDenied|UnrecognizedClient|InvalidSignature|InvalidClientTokenId|SignatureDoesNotMatch|IncompleteSignature|MissingAuthenticationToken|KMS(?!Throttling))/;
 /** Credentials that worked are being renewed, from a service that can have a bad moment too. */
@@ -158,7 +159,7 @@ class AwsKinesis implements KinesisApi {
     } catch (error) {
       // The SDK's error is not kept, and its text is cut at a line's end, since either may hold the signed request.
       const name = error instanceof Error ? error.name : "Error";
-      const detail = messageOf(error).split("\n", 1).join("").slice(0, 400).replace(/\.$/, "") || name;
+      const detail = safeLine(messageOf(error)) || name;
       const problem = `Cannot read Kinesis stream ${stream}: ${detail}.`;
       if (NOT_LET_IN.test(name) || (NO_CREDENTIALS.test(name) && !this.#hasBeenLetIn))
         throw new UserError(problem, ACCESS_FIX);

@@ -3,7 +3,7 @@ import { endpointIn } from "../../../objects/endpoint.ts";
 import type { ValueFormat } from "../../columns/gatherer.ts";
 import { microsOfText } from "../../columns/times.ts";
 import { Options } from "../../options.ts";
-import { atOption, schemaOf, spelling } from "../files/option-readers.ts";
+import { atOption, schemaOf, spelling } from "../option-readers.ts";
 
 export interface Access {
   readonly region: string | undefined;

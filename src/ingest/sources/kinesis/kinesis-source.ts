@@ -1,4 +1,5 @@
 import { present } from "../../../base/assert.ts";
+import { HOUR_MS } from "../../../base/units.ts";
 import type { Options } from "../../options.ts";
 import type { OpenSource, Source, SourceContext, SourcePlan } from "../../source.ts";
 import type { KinesisApi, StreamFacts } from "./kinesis-api.ts";
@@ -66,7 +67,7 @@ function sourceOn(
 function planOf(described: ReadonlyMap<string, StreamFacts>, start: KinesisSettings["start"]): SourcePlan {
   const streams = [...described].map(([stream, { shards, retentionMs }]) => {
     const closedShards = shards.filter(({ isClosed }) => isClosed).length;
-    return { stream, openShards: shards.length - closedShards, closedShards, retentionHours: retentionMs / 3_600_000 };
+    return { stream, openShards: shards.length - closedShards, closedShards, retentionHours: retentionMs / HOUR_MS };
   });
   const from = typeof start === "number" ? new Date(start).toISOString() : `the ${start} records`;
   const lines = streams.map(

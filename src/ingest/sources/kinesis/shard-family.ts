@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../../base/units.ts";
 import { UserError } from "../../../base/user-error.ts";
 import type { SourceContext } from "../../source.ts";
 import type { KinesisApi, ShardFacts, StreamFacts } from "./kinesis-api.ts";
@@ -116,7 +117,7 @@ export class ShardFamily {
   }
 
   #lost(shardId: string, sinceMs: number): void {
-    const [since, hours] = [new Date(sinceMs).toISOString(), this.#retentionMs / 3_600_000];
+    const [since, hours] = [new Date(sinceMs).toISOString(), this.#retentionMs / HOUR_MS];
     const problem = `Stream ${this.stream} keeps records for ${hours} hours, and ${shardId} was read only up to ${since}. Any record of it from then to ${new Date(this.#horizonMs()).toISOString()} has expired unread.`;
     if (!this.#settings.failOnDataLoss) return this.#context.logger.warn({}, problem);
     throw new UserError(problem, 'Run once with "failOnDataLoss: false" to go on from the oldest record that is left.');

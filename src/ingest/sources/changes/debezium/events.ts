@@ -1,5 +1,7 @@
 // Debezium's change events, as Kafka Connect's JsonConverter writes them, with or without their schemas.
+
 import { parse } from "lossless-json";
+import { isObject } from "../../../../schemas/json-text.ts";
 import type { AvroMessage } from "./avro-events.ts";
 
 export interface FieldSchema {
@@ -52,9 +54,6 @@ const SCHEMA_START = '{"schema":';
 const PAYLOAD_START = ',"payload":';
 const MAX_CACHED_SCHEMAS = 1000;
 const CLOCK_SLACK_MS = 3_600_000;
-
-const isObject = (value: unknown): value is EventRow =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export class EventReader {
   // A schema is most of a message, and seldom changes.

@@ -1,5 +1,5 @@
 // The changes made during a load wait in their topics, which must keep them that long.
-import { MIB } from "../../../../base/units.ts";
+import { DAY_MS, HOUR_MS, MIB } from "../../../../base/units.ts";
 import type { Retention } from "../../topics/subscribed-topics.ts";
 import type { KeyedTable } from "../capture.ts";
 
@@ -29,8 +29,8 @@ export function retentionLine(retention: Retention, loadMs: number): string {
 function durationText(ms: number): string {
   if (ms === Infinity) return "ever";
   const units = [
-    ["day", 86_400_000],
-    ["hour", 3_600_000],
+    ["day", DAY_MS],
+    ["hour", HOUR_MS],
     ["minute", 60_000],
   ] as const;
   const [unit, unitMs] = units.find(([, size]) => ms >= 2 * size) ?? ["second", 1000];

@@ -1,5 +1,7 @@
 // Turns the values of an event into text from which DuckDB gets what a load of the same row gives.
+
 import { createHash } from "node:crypto";
+import { DAY_MS } from "../../../../base/units.ts";
 import { duckType } from "../../../../delta/duck-text.ts";
 import { type DataType, decimalOf } from "../../../../delta/schema.ts";
 import type { FieldSchema } from "./events.ts";
@@ -19,7 +21,6 @@ export interface ValueType {
 
 const INTEGER_BITS: Readonly<Record<string, bigint>> = { byte: 8n, short: 16n, integer: 32n, long: 64n };
 const [FIRST_DAY, LAST_DAY] = [-719_162, 2_932_896];
-const DAY_MS = 86_400_000;
 const DAY_MICROS = 86_400_000_000n;
 /** Debezium spells these in a way of its own. */
 const RESPELT_TYPES =
@@ -64,7 +65,7 @@ function presentDecoder(column: ValueType, schema: FieldSchema | undefined): Dec
       return (value) => (typeof value === "boolean" || typeof value === "number" ? String(Boolean(value)) : UNSURE);
     case "float":
     case "double":
-      return floatText;
+      return decodeFloat;
     case "string": {
       const isText =
         schema === undefined ||
@@ -103,7 +104,7 @@ function arrayDecoder(element: ValueType, schema: FieldSchema | undefined): Deco
   };
 }
 
-function floatText(value: unknown): string | typeof UNSURE {
+function decodeFloat(value: unknown): string | typeof UNSURE {
   if (typeof value === "number" || typeof value === "bigint") return Object.is(value, -0) ? "-0.0" : String(value);
   return value === "NaN" || value === "Infinity" || value === "-Infinity" ? value : UNSURE;
 }

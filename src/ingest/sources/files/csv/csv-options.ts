@@ -1,5 +1,5 @@
 import type { Options } from "../../../options.ts";
-import { spelling } from "../option-readers.ts";
+import { spelling } from "../../option-readers.ts";
 import { type DatePattern, datePattern } from "./date-pattern.ts";
 
 export interface CsvSettings {

@@ -1,3 +1,4 @@
+import { filledIn, mayBeTitle } from "../../../../base/csv-title.ts";
 import { UserError } from "../../../../base/user-error.ts";
 import type { StructType } from "../../../../delta/schema.ts";
 import { columnName, folded } from "../../../columns/names.ts";
@@ -22,7 +23,6 @@ export interface Header {
 export const isBlank = (row: Row): boolean =>
   row.every((cell) => cell.trim() === "") || (row.length === 1 && /^```\w*$/.test(row[0] ?? ""));
 
-const filledIn = (row: Row): number => row.filter((cell) => cell !== "").length;
 const isValue = (cell: string): boolean => Boolean(numberReadings(cell) ?? dateReadings(cell, []));
 
 /** Finds the header in a file's first rows, below any title. */
@@ -54,11 +54,9 @@ function belowTitles(head: readonly Row[], width: number): number {
   const body = head.filter(({ length }) => length >= width);
   const usedCount = new Set(body.flatMap((row) => row.flatMap((cell, index) => (cell === "" ? [] : index)))).size;
   const top = head.slice(0, MAX_TITLE_ROWS);
-  // pandas leaves the name of its index empty.
-  const isSparse = (row: Row): boolean => 2 * filledIn(row) <= usedCount && !(row.length === 2 && row[0] === "");
   const gap = top.findIndex((row, index) => isBlank(row) && filledIn(head[index + 1] ?? []) === usedCount);
   const isPreamble = gap > 0 && top.slice(0, gap).every((row) => filledIn(row) < usedCount && row.length < width);
-  return isPreamble ? gap + 1 : top.findIndex((row) => !isBlank(row) && !isSparse(row));
+  return isPreamble ? gap + 1 : top.findIndex((row) => !isBlank(row) && !mayBeTitle(row, usedCount));
 }
 
 function checkIsHeader(row: Row, key: string, schema: StructType | undefined): void {

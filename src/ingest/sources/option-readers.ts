@@ -1,7 +1,8 @@
-import { UserError } from "../../../base/user-error.ts";
-import { parseDdl } from "../../../delta/ddl.ts";
-import type { StructType } from "../../../delta/schema.ts";
-import type { Options } from "../../options.ts";
+// Ways of reading options that several sources share.
+import { UserError } from "../../base/user-error.ts";
+import { parseDdl } from "../../delta/ddl.ts";
+import type { StructType } from "../../delta/schema.ts";
+import type { Options } from "../options.ts";
 
 /** Which of an option's names the pipeline uses. */
 export function spelling(options: Options, usual: string, ...others: string[]): string {
