@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import type { DuckDBConnection, DuckDBInstance, JS } from "@duckdb/node-api";
 import pLimit, { type LimitFunction } from "p-limit";
@@ -29,6 +30,12 @@ function threadsFor(memoryBytes: number): number {
 // The same words begin the error of a limit that is set too low, which must not make it grow.
 const isOutOfMemory = (error: unknown): boolean => /Out of Memory Error: (?!Failed to change)/.test(messageOf(error));
 
+/** The binding's own decoder drops U+FEFF from the start of every string, which makes another value of it. */
+function keepByteOrderMarks(): void {
+  const accessors = createRequire(import.meta.url)("@duckdb/node-api/lib/vectors/dataAccessors.js");
+  accessors.textDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
+}
+
 /** The process's DuckDB, which reads and writes Parquet, merges and queries. Its time zone is UTC. */
 export class Duck {
   readonly scratch: ScratchFolder;
@@ -42,6 +49,7 @@ export class Duck {
 
   static async open({ scratchDir, memoryBytes, runsOneQuery }: DuckOptions): Promise<Duck> {
     const { DuckDBInstance } = await import("@duckdb/node-api");
+    keepByteOrderMarks();
     const scratch = await ScratchFolder.create(scratchDir);
     const instance = await DuckDBInstance.create(":memory:", {
       autoinstall_known_extensions: "false",

@@ -30,7 +30,7 @@ test("a double that DuckDB misprints keeps its value when it is retyped", async 
   const table = new TableRig(duck);
   await table.append(rowsOf("x DOUBLE", "VALUES (pow(2, 81))"));
   await table.append(rowsOf("x DECIMAL(38,0)", "VALUES (1)"));
-  expect((await table.query()).flat().sort()).toEqual(["1", "2417851639229258300000000"]);
+  expect(await table.query()).toEqual([["1"], ["2417851639229258300000000"]]);
 });
 
 test.each([

@@ -122,6 +122,13 @@ test.each([81, 91, 807])("2^%i, which DuckDB misprints, is a right bound and par
   expect([min, max, added[0].partitionValues.x].map(Number)).toEqual(Array(3).fill(2 ** power));
 });
 
+test("text that starts with a byte order mark is a right bound and partition value", async () => {
+  const rows = rowsOf("id INT, s STRING", "VALUES (1, 'z'), (2, chr(65279) || 'a')");
+  const { added } = await new TableRig(duck, { partitionColumns: ["s"] }).append(rows);
+  expect(added.map((file) => file.partitionValues.s)).toEqual(["z", "\ufeffa"]);
+  expect((await statsFor(rows)).column("s")).toMatchObject({ min: "z", max: "\ufeffa" });
+});
+
 test("statistics cover every row group", async () => {
   const stats = await statsFor(
     rowsOf(

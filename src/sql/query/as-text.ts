@@ -25,15 +25,8 @@ export function kindOf({ typeId }: DuckDBType): ResultColumn["kind"] {
   return TIMES.includes(typeId) ? "time" : "text";
 }
 
-/** SQL for the text of a result's column, or NULL. */
-export function cellSql(column: string, type: DuckDBType): string {
-  const text = textSql(column, type);
-  if (type.typeId !== Id.VARCHAR) return text;
-  // The binding drops one byte order mark from the start of a string.
-  return `CASE WHEN starts_with(${text}, chr(65279)) THEN chr(65279) || ${text} ELSE ${text} END`;
-}
-
-function textSql(value: string, type: DuckDBType): string {
+/** SQL for the text of a value, or NULL. */
+export function textSql(value: string, type: DuckDBType): string {
   const enclosed = (open: string, inner: string, close: string): string =>
     `CASE WHEN ${value} IS NOT NULL THEN concat('${open}', ${inner}, '${close}') END`;
   const joined = (list: string, item: string): string =>

@@ -6,7 +6,7 @@ import { quoteName, quoteText } from "../../delta/duck-text.ts";
 import type { Result, ResultRow } from "../result.ts";
 import type { Session } from "../session.ts";
 import { is, type Token } from "../tokens.ts";
-import { cellSql, kindOf } from "./as-text.ts";
+import { kindOf, textSql } from "./as-text.ts";
 import { confine } from "./confine.ts";
 import { queryFailure } from "./failures.ts";
 import type { Input } from "./input.ts";
@@ -80,7 +80,7 @@ async function bind(connection: DuckDBConnection, query: string): Promise<Result
       type: prepared.columnType(index),
       alias: `c${index}`,
     }));
-    const texts = columns.map(({ alias, type }) => cellSql(alias, type));
+    const texts = columns.map(({ alias, type }) => textSql(alias, type));
     const sql = `SELECT ${texts.join(", ")} FROM (${query}) AS result(${columns.map(({ alias }) => alias).join(", ")})`;
     return {
       columns: columns.map(({ name, type }) => ({ name, kind: kindOf(type) })),
