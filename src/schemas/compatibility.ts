@@ -37,12 +37,12 @@ export async function incompatibilities(
       ...forward.map((text) => `Version ${version} cannot read the new schema's data. ${text}`),
     ];
     if (messages.length > 0) return messages.slice(0, MAX_REASONS);
-    await giveWay();
   }
   return [];
 }
 
 async function reasonsOf(reader: ParsedSchema, writer: ParsedSchema, effort: Effort): Promise<string[]> {
+  await giveWay();
   try {
     effort.spend(writer.textBytes / 32);
     if (reader.schemaType === "AVRO" && writer.schemaType === "AVRO")

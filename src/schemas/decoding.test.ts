@@ -94,6 +94,8 @@ test.each<[SchemaType, unknown, string]>([
   ["AVRO", { type: "record", name: "R", fields: [{ name: "a);process.exit(", type: "int" }] }, "not a valid name"],
   ["AVRO", "[".repeat(100_000) + "]".repeat(100_000), "nested more than 100"],
   ["AVRO", { type: "int", doc: "x".repeat(1 << 20) }, "over 1 MiB"],
+  ["AVRO", { type: "int", x: Array(100_000).fill(0) }, "over 100000 JSON values"],
+  ["JSON", { $id: "a/".repeat(950), anyOf: Array(3000).fill({ $ref: "#" }) }, "too long in all"],
   ["JSON", { $ref: "file:///schema.json" }, "Nothing is fetched"],
   ["JSON", { $ref: "#/constructor" }, "Nothing is fetched"],
   ["JSON", { properties: { a: { type: "text" } } }, "keyword type"],

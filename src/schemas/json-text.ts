@@ -10,20 +10,31 @@ export const isObject = (value: unknown): value is JsonObject =>
 export const isTextList = (value: unknown): value is string[] =>
   Array.isArray(value) && value.every((item) => typeof item === "string");
 
-export function parseJson(text: string): unknown {
+const MAX_SCHEMA_VALUES = 100_000;
+
+/** Gives the parser for a schema and all that it refers to, which share one limit. */
+export function schemaJsonParser(): (text: string) => unknown {
+  let count = 0;
+  return (text) =>
+    parseJson(text, () => {
+      if (++count > MAX_SCHEMA_VALUES) throw new InvalidSchema(`It has over ${MAX_SCHEMA_VALUES} JSON values.`);
+    });
+}
+
+export function parseJson(text: string, onValue?: () => void): unknown {
+  function check(value: unknown, depth: number): void {
+    onValue?.();
+    if (typeof value !== "object" || value === null) return;
+    if (depth >= MAX_DEPTH) throw new InvalidSchema(`It is nested more than ${MAX_DEPTH} deep.`);
+    for (const inner of Object.values(value)) check(inner, depth + 1);
+  }
   try {
     const value: unknown = JSON.parse(text);
-    checkDepth(value, 0);
+    check(value, 0);
     return value;
   } catch (cause) {
     throw cause instanceof InvalidSchema ? cause : new InvalidSchema(`It is not JSON: ${messageOf(cause)}`);
   }
-}
-
-function checkDepth(value: unknown, depth: number): void {
-  if (typeof value !== "object" || value === null) return;
-  if (depth >= MAX_DEPTH) throw new InvalidSchema(`It is nested more than ${MAX_DEPTH} deep.`);
-  for (const inner of Object.values(value)) checkDepth(inner, depth + 1);
 }
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[^\s"{}[\],:]+|[{}[\],:]/g;

@@ -1,4 +1,5 @@
 // Adding a schema to a subject, and finding it there.
+import { setImmediate as giveWay } from "node:timers/promises";
 import type { Change } from "../store/tables.ts";
 import { identify, type KnownSchema } from "./identity.ts";
 import type { ParsedSchema } from "./parsing.ts";
@@ -33,6 +34,7 @@ export async function examine(registry: Registry, offer: Offer): Promise<{ parse
     throw new InvalidSchema("Two references have one name.");
   const source = { ...offer, references };
   const parsed = await registry.parseNew(source);
+  await giveWay();
   return { parsed, known: await identify(source, parsed) };
 }
 

@@ -1,5 +1,5 @@
 // Reads an Avro schema into data. The libraries for Node.js compile a schema to JavaScript, which a user's must not be.
-import { isObject, isTextList, type JsonObject, parseJson } from "../json-text.ts";
+import { isObject, isTextList, type JsonObject, schemaJsonParser } from "../json-text.ts";
 import { InvalidSchema, type Referenced } from "../schema.ts";
 import { type AvroField, type AvroType, type Named, nameOf, PRIMITIVES, type Primitive } from "./types.ts";
 
@@ -18,7 +18,7 @@ const MAX_NAME_LENGTH = 1000;
 const MAX_NAME_CHARACTERS = 2_000_000;
 
 export function parseAvro(text: string, referenced: Referenced): AvroType {
-  const names = new Names();
+  const [names, parseJson] = [new Names(), schemaJsonParser()];
   for (const other of new Set(referenced.values())) typeOf(parseJson(other), "", names);
   return typeOf(parseJson(text), "", names);
 }

@@ -1,6 +1,6 @@
 // Reads a JSON Schema of any draft. A `$ref` leads into the schema or its references, and is never fetched.
 import { unescape as decodeUrl } from "node:querystring";
-import { isObject, isTextList, type JsonObject, parseJson } from "../json-text.ts";
+import { isObject, isTextList, type JsonObject, schemaJsonParser } from "../json-text.ts";
 import { InvalidSchema, type Referenced } from "../schema.ts";
 
 export type JsonNode = boolean | JsonObject;
@@ -45,8 +45,11 @@ const SHAPES = new Map<string, (value: unknown) => boolean>([
 // Relative addresses need some base. Nothing is ever asked of it.
 const BASE = "schema:/";
 const MAX_ADDRESS_LENGTH = 2000;
+/** Of all addresses, which a long `$id` makes far more than the text has. */
+const MAX_ADDRESS_CHARACTERS = 4_000_000;
 
 export function parseJsonSchema(text: string, referenced: Referenced): JsonSchema {
+  const [parseJson, addressOf] = [schemaJsonParser(), addressResolver()];
   const places = new Map<string, unknown>();
   const bases = new Map<JsonObject, string>();
   function visit(node: unknown, outer: string): JsonNode {
@@ -57,7 +60,7 @@ export function parseJsonSchema(text: string, referenced: Referenced): JsonSchem
     const address = typeof id === "string" ? addressOf(id, outer) : outer;
     const [base = ""] = address.split("#");
     if (typeof id === "string" && !places.has(address)) places.set(address, node);
-    if (typeof node.$anchor === "string") places.set(`${base}#${node.$anchor}`, node);
+    if (typeof node.$anchor === "string") places.set(addressOf(`#${node.$anchor}`, base), node);
     bases.set(node, base);
     for (const inner of childrenOf(node)) visit(inner, base);
     return node;
@@ -93,11 +96,18 @@ function childrenOf(node: JsonObject): unknown[] {
   });
 }
 
-function addressOf(text: string, base: string): string {
-  const address = URL.canParse(text, base) ? new URL(text, base).href.replace(/#$/, "") : `${BASE}${text}`;
-  if (address.length > MAX_ADDRESS_LENGTH)
+/** Gives what resolves one schema's addresses, within the limits. */
+function addressResolver(): (text: string, base: string) => string {
+  let characters = 0;
+  const checked = (address: string): string => {
+    if (address.length <= MAX_ADDRESS_LENGTH) return address;
     throw new InvalidSchema(`An address has over ${MAX_ADDRESS_LENGTH} characters.`);
-  return address;
+  };
+  return (text, base) => {
+    characters += base.length + checked(text).length;
+    if (characters > MAX_ADDRESS_CHARACTERS) throw new InvalidSchema("Its addresses are too long in all.");
+    return checked(URL.parse(text, base)?.href.replace(/#$/, "") ?? `${BASE}${text}`);
+  };
 }
 
 function find(address: string, places: ReadonlyMap<string, unknown>): { node: unknown; base: string } | undefined {
