@@ -18,6 +18,7 @@ import { OffsetFetch } from "../../protocol/messages/offset-fetch.ts";
 import { SyncGroup } from "../../protocol/messages/sync-group.ts";
 import { TxnOffsetCommit } from "../../protocol/messages/txn-offset-commit.ts";
 import type { RequestContext } from "../handler.ts";
+import { failedFetch } from "../handlers/groups/offset-fetch.ts";
 import { failEach } from "./partition-routes.ts";
 import { byOwner, type Owner, type Route, route } from "./route.ts";
 
@@ -74,13 +75,9 @@ export const coordinatorRoutes: Route[] = [
         ? byCoordinator<"groups", typeof request>("groups")(request, context)
         : toGroup(request, context),
     // Each version takes the fields that it has.
-    unanswered: ({ groups, topics }) => ({
-      errorCode,
-      groups: failGroups(groups.map(({ groupId }) => groupId)),
-      topics: topics?.map(({ name, partitionIndexes }) => ({
-        name,
-        partitions: partitionIndexes.map((partitionIndex) => ({ partitionIndex, committedOffset: -1, errorCode })),
-      })),
+    unanswered: ({ groups, topics }, _cause, version) => ({
+      ...failedFetch(topics, "NOT_COORDINATOR", version),
+      groups: groups.map(({ groupId, topics }) => ({ groupId, ...failedFetch(topics, "NOT_COORDINATOR", version) })),
     }),
     merge: mergeGroups,
   }),

@@ -23,7 +23,7 @@ export interface Plan<A extends Api> {
   /** One for each owner. */
   split(request: RequestOf<A>, context: RequestContext): Piece<A>[];
   /** The answer to a piece whose owner gave none. */
-  unanswered(request: RequestOf<A>, cause: LinkBroke): ResponseInit<A>;
+  unanswered(request: RequestOf<A>, cause: LinkBroke, version: number): ResponseInit<A>;
   /** Left out if there is always one piece. */
   merge?(answers: ResponseInit<A>[]): ResponseInit<A>;
   /** Whether the owner may keep the request for as long as a rebalance takes. */
@@ -68,7 +68,9 @@ export function answerPiece<A extends Api>(
   // Only a Produce with acks=0 and a Fetch are ever answered with anything but a response.
   if (!isElsewhere(owner, context)) return local.handle(request, context) as Promise<ResponseInit<A>>;
   const answer = context.links.ask(owner, local.api, request as never, context, { waitMs: plan.parks ? Infinity : 0 });
-  return (answer as Promise<ResponseInit<A>>).catch(whenBroken((cause) => plan.unanswered(request, cause)));
+  return (answer as Promise<ResponseInit<A>>).catch(
+    whenBroken((cause) => plan.unanswered(request, cause, context.version)),
+  );
 }
 
 export function route<A extends Api>(api: A, plan: Plan<A>): Route<A> {

@@ -73,7 +73,7 @@ function setUp(level) {
     const response = await call("OffsetFetch", { topics, groups: [{ groupId: "g", topics }] });
     return response.groups[0] ?? response;
   };
-  return { call, join, sync, commit, fetch, store, clock };
+  return { call, join, sync, commit, fetch, store, clock, groups };
 }
 
 describe.each(Array.from({ length: NEWEST + 1 }, (_, level) => level))("at version %i", (level) => {
@@ -167,6 +167,18 @@ test.each([8, 9])(
 test("SyncGroup 5 must name the protocol", async () => {
   expect((await setUp(5).call("SyncGroup", {})).errorCode).toBe(ErrorCode.INCONSISTENT_GROUP_PROTOCOL);
 });
+
+test.each([7, 9])(
+  "OffsetFetch %i calls the offsets of a moved group unstable, so that librdkafka asks again",
+  async (level) => {
+    const { fetch, groups } = setUp(level);
+    await groups.close();
+    expect(await fetch(ORDERS)).toMatchObject({
+      errorCode: ErrorCode.NOT_COORDINATOR,
+      topics: [{ name: "orders", partitions: [{ committedOffset: -1, errorCode: ErrorCode.UNSTABLE_OFFSET_COMMIT }] }],
+    });
+  },
+);
 
 test("OffsetFetch answers a repeated group or partition once", async () => {
   const { call, commit, fetch } = setUp(9);

@@ -1,4 +1,4 @@
-import { ErrorCode } from "../../../protocol/error-codes.ts";
+import { ErrorCode, type ErrorName } from "../../../protocol/error-codes.ts";
 import { OffsetFetch } from "../../../protocol/messages/offset-fetch.ts";
 import type { ResponseInit } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
@@ -22,7 +22,7 @@ export const offsetFetch = handler(OffsetFetch, async (request, context) => {
     member?: { memberId: string | null; memberEpoch: number },
   ): Promise<FetchedGroup> => {
     const denial = rights.denial("Describe", "Group", groupId);
-    if (denial) return { groupId, errorCode: ErrorCode[denial.error] };
+    if (denial) return { groupId, ...failedFetch(asked, denial.error, version) };
     const { allowed, denied } = sift(asked ?? [], ({ name, topicId }) =>
       version >= 10 && topicId ? denialById(context, "Describe", topicId) : rights.denial("Describe", "Topic", name),
     );
@@ -38,7 +38,7 @@ export const offsetFetch = handler(OffsetFetch, async (request, context) => {
           partitions: partitionIndexes,
         })),
     });
-    if (error !== "NONE") return { groupId, errorCode: ErrorCode[error] };
+    if (error !== "NONE") return { groupId, ...failedFetch(asked, error, version) };
     const visible = asked ? topics : topics.filter(({ name }) => rights.may("Describe", "Topic", name));
     const answered = visible.map(({ name, id, partitions }) => ({
       name,
@@ -65,11 +65,25 @@ export const offsetFetch = handler(OffsetFetch, async (request, context) => {
     return { groups };
   }
 
-  const { errorCode, topics } = await fetchGroup(request.groupId, request.topics);
-  if (version >= 2 || errorCode === ErrorCode.NONE) return { errorCode, topics };
-  // Version 1 has no error code for the group, so each partition carries it.
-  return { topics: request.topics?.map((topic) => withoutOffsets({ ...topic, errorCode })) };
+  return fetchGroup(request.groupId, request.topics);
 });
+
+/** What a group is told when none of its offsets can be given. */
+export function failedFetch(
+  asked: readonly AskedTopic[] | null,
+  error: ErrorName,
+  version: number,
+): Pick<FetchedGroup, "errorCode" | "topics"> {
+  const errorCode = ErrorCode[error];
+  const each = (errorCode: number): FetchedTopic[] | undefined =>
+    asked?.map((topic) => withoutOffsets({ ...topic, errorCode }));
+  // Version 1 has no error code for the group.
+  if (version === 1) return { errorCode, topics: each(errorCode) };
+  // Kafka lists no partitions here, and librdkafka then never asks again, so its member reads nothing until the next
+  // rebalance (librdkafka#5586). It does ask again for unstable offsets. Other clients go by the group's error.
+  const mayPass = error === "NOT_COORDINATOR" || error === "COORDINATOR_NOT_AVAILABLE";
+  return { errorCode, topics: mayPass && version >= 7 ? each(ErrorCode.UNSTABLE_OFFSET_COMMIT) : [] };
+}
 
 function withoutOffsets({ partitionIndexes, errorCode, ...topic }: AskedTopic & { errorCode?: number }): FetchedTopic {
   return {
