@@ -25,7 +25,7 @@ import { Rollbacks } from "./rollbacks/rollbacks.ts";
 import type { TableFeeds } from "./table-feeds.ts";
 import { TableHolds } from "./table-holds.ts";
 import { objectionToTiering } from "./tiering-rules.ts";
-import { folderNameOf, logNameOf } from "./topic.ts";
+import { folderNameOf, logNameOf, type Topic } from "./topic.ts";
 import { TopicAdmin } from "./topic-admin.ts";
 import { Topics } from "./topics.ts";
 import { clusterMembership, clusterPeers, localPeers } from "./transaction-peers.ts";
@@ -80,6 +80,7 @@ export class Broker {
   readonly transactionalAppends: TransactionalAppends;
   readonly counters = new Counters();
   readonly store: Pick<Store, "description" | "room" | "problem">;
+  readonly #tier: ColdTier;
   readonly #holds: TableHolds;
   readonly #released: () => Promise<unknown>;
   readonly #stoppers: (() => Promise<void>)[] = [];
@@ -127,34 +128,8 @@ export class Broker {
       requests: new MemoryBudget(memoryBudgetBytes * SHARE.requests, pool),
       replies: new MemoryBudget(memoryBudgetBytes * SHARE.replies, pool),
     };
-    const tier = new ColdTier(coldTier, store, clock, logger);
-    this.topics = new Topics(topicsTable, (topic, index) => {
-      const topicFolder = folderNameOf(topic.id);
-      const partition: Partition = new Partition({
-        store,
-        clock,
-        logger,
-        tails,
-        label: `${topic.name}-${index}`,
-        logName: logNameOf(topic.id, index),
-        cold: { tier, topicFolder, folder: `${topicFolder}/${index}` },
-        guard: this.rollbacks.guardOf(topic, index),
-        config: () => topic.config,
-        landedOffset: () => this.#holds.landedOffset(topic, index),
-        onRoll: (isTiered) => {
-          if (isTiered) this.offloader.watch(topic);
-          if (topic.config.landing && partition.log?.heldBytes) this.#holds.review(topic);
-          if (topic.config.tiering) this.offloader.wake(partition);
-        },
-        onAppend: (recordCount, sizeBytes, tookMs) => {
-          topic.traffic.produced.add(recordCount, sizeBytes);
-          this.counters.traffic.produced.add(recordCount, sizeBytes);
-          this.counters.appends.observe(tookMs);
-        },
-        onFull: () => this.offloader.startRound(),
-      });
-      return partition;
-    });
+    this.#tier = new ColdTier(coldTier, store, clock, logger);
+    this.topics = new Topics(topicsTable, (topic, index) => this.#newPartition(topic, index, store, tails));
     this.rollbacks = new Rollbacks({
       cluster,
       topics: this.topics,
@@ -165,7 +140,7 @@ export class Broker {
       logger,
     });
     this.#holds = new TableHolds({ feeds: tableFeeds, cluster, topics: this.topics, store, clock, logger });
-    this.offloader = new Offloader(cluster, this.topics, tier, clock, logger);
+    this.offloader = new Offloader(cluster, this.topics, this.#tier, clock, logger);
     this.#released = releaseOnChange(cluster, this.topics, logger);
     this.groups = new GroupCoordinator({
       store: groupStore(store, this.topics),
@@ -176,24 +151,7 @@ export class Broker {
       initialRebalanceDelayMs,
       consumerSessionTimeoutMs,
     });
-    this.admin = new TopicAdmin({
-      table: topicsTable,
-      topics: this.topics,
-      store,
-      cluster,
-      clock,
-      logger,
-      judge: async (proposed) => {
-        const before = this.topics.byName(proposed.name)?.overrides ?? new Map();
-        const objection = objectionToTiering(proposed.overrides, before, coldTier !== undefined);
-        return objection ? refuse("INVALID_CONFIG", objection) : judgeLanding(proposed, this.topics, tableFeeds);
-      },
-      beforeDelete: (topic) => this.#holds.awaitLanded(topic),
-      onGone: async (topicId) => {
-        await this.groups.forgetTopic(topicId);
-        await tier.folders.abandon(folderNameOf(topicId));
-      },
-    });
+    this.admin = this.#newAdmin(options, store, topicsTable);
     onLandingChange(this.topics, () => tableFeeds?.topicsChanged());
     this.producerIds = new ProducerIds(store.table("cluster"), clock);
     const peers = clusterPeers(cluster, localPeers(this.topics, this.groups, clock));
@@ -241,5 +199,56 @@ export class Broker {
     await this.#released();
     await inBatches(this.topics.all(), 16, (topic) => topic.close({ seal: true }));
     await this.rollbacks.close();
+  }
+
+  #newPartition(topic: Topic, index: number, store: Store, tails: TailCache): Partition {
+    const { clock, logger, counters } = this;
+    const topicFolder = folderNameOf(topic.id);
+    const partition: Partition = new Partition({
+      store,
+      clock,
+      logger,
+      tails,
+      label: `${topic.name}-${index}`,
+      logName: logNameOf(topic.id, index),
+      cold: { tier: this.#tier, topicFolder, folder: `${topicFolder}/${index}` },
+      guard: this.rollbacks.guardOf(topic, index),
+      config: () => topic.config,
+      landedOffset: () => this.#holds.landedOffset(topic, index),
+      onRoll: (isTiered) => {
+        if (isTiered) this.offloader.watch(topic);
+        if (topic.config.landing && partition.log?.heldBytes) this.#holds.review(topic);
+        if (topic.config.tiering) this.offloader.wake(partition);
+      },
+      onAppend: (recordCount, sizeBytes, tookMs) => {
+        topic.traffic.produced.add(recordCount, sizeBytes);
+        counters.traffic.produced.add(recordCount, sizeBytes);
+        counters.appends.observe(tookMs);
+      },
+      onFull: () => this.offloader.startRound(),
+    });
+    return partition;
+  }
+
+  #newAdmin({ coldTier, tableFeeds }: BrokerOptions, store: Store, table: FollowedTable): TopicAdmin {
+    const { topics, cluster, clock, logger } = this;
+    return new TopicAdmin({
+      table,
+      topics,
+      store,
+      cluster,
+      clock,
+      logger,
+      judge: async (proposed) => {
+        const before = topics.byName(proposed.name)?.overrides ?? new Map();
+        const objection = objectionToTiering(proposed.overrides, before, coldTier !== undefined);
+        return objection ? refuse("INVALID_CONFIG", objection) : judgeLanding(proposed, topics, tableFeeds);
+      },
+      beforeDelete: (topic) => this.#holds.awaitLanded(topic),
+      onGone: async (topicId) => {
+        await this.groups.forgetTopic(topicId);
+        await this.#tier.folders.abandon(folderNameOf(topicId));
+      },
+    });
   }
 }

@@ -1,5 +1,5 @@
-import type { ByUser } from "../groups/coordinator.ts";
 import type { Status as GroupStatus } from "../groups/decision.ts";
+import type { ByUser } from "../groups/dispatcher.ts";
 import type { CommitRequest } from "../groups/offsets.ts";
 import type { TransactionError } from "../transactions/decision.ts";
 import type { Producer } from "../transactions/transaction.ts";

@@ -1,5 +1,5 @@
 import { type Refusal, refuse as refusal } from "../base/refusal.ts";
-import { type ShardHome, Shards } from "../store/shards.ts";
+import type { ShardHome } from "../store/shards.ts";
 import {
   deleteGroup,
   describeGroup,
@@ -19,6 +19,7 @@ import { type ConsumerGroupDescription, describe as describeConsumers } from "./
 import { checkHeartbeat, type HeartbeatOutcome, type HeartbeatRequest } from "./consumer/request.ts";
 import type { GroupContext } from "./context.ts";
 import type { GroupError, Status } from "./decision.ts";
+import { type ByUser, Dispatcher } from "./dispatcher.ts";
 import { addedByCommit, addedByHeartbeat, addedByJoin, addedByPendingCommit, addedBySync } from "./footprint.ts";
 import type { Group } from "./group.ts";
 import { MAX_ALL_GROUPS_BYTES, MAX_GROUP_ID_BYTES } from "./limits.ts";
@@ -38,7 +39,6 @@ import {
 } from "./offsets.ts";
 import { heartbeatAsConsumer, joinClassic, notAConsumerGroup } from "./protocol-choice.ts";
 import { Room } from "./room.ts";
-import { type Command, Shard } from "./shard.ts";
 import {
   Admissions,
   commitPendingOffsets,
@@ -46,22 +46,6 @@ import {
   type PendingCommitRequest,
   type TransactionEnd,
 } from "./transactional-offsets.ts";
-
-/** Whose share of the memory for groups a request draws on. */
-export interface ByUser {
-  readonly user: string;
-}
-
-interface Operation<Reply> {
-  readonly command: Command<Reply>;
-  readonly refuse: (error: GroupError) => Reply;
-  /** Kafka lets the empty group id commit and fetch offsets, and be described and deleted, but have no members. */
-  readonly allowsEmptyId?: boolean;
-  /** Set where the command may make the group take more memory. */
-  readonly growth?: ByUser & { addedBytes(group: Group): number };
-  /** Set where an answer from a broker that has lost the group would do harm. */
-  readonly confirmsOwnership?: boolean;
-}
 
 type CoordinatorOptions = Omit<GroupContext, "catalog" | "room"> & ShardHome & { readonly maxBytes?: number };
 
@@ -75,19 +59,13 @@ function explained(error: GroupError): Refusal<GroupError> {
 /** Groups of both protocols, and their offsets. A request that cannot be served resolves too, with Kafka's name for the error. */
 export class GroupCoordinator {
   readonly #context: GroupContext;
-  readonly #shards: Shards<Shard>;
+  readonly #dispatcher: Dispatcher;
   readonly #admissions = new Admissions();
 
   constructor({ store, placement, maxBytes = MAX_ALL_GROUPS_BYTES, ...shared }: CoordinatorOptions) {
     const room = new Room(maxBytes, shared.clock, shared.logger);
-    const context = { ...shared, room, catalog: new Catalog(shared.topics, shared.clock) };
-    this.#context = context;
-    this.#shards = new Shards(
-      { store, placement },
-      "groups",
-      context.logger,
-      (table, stored) => new Shard(table, stored, context),
-    );
+    this.#context = { ...shared, room, catalog: new Catalog(shared.topics, shared.clock) };
+    this.#dispatcher = new Dispatcher({ store, placement }, this.#context);
   }
 
   /** Stays parked until the rebalance has gathered its members. */
@@ -95,7 +73,7 @@ export class GroupCoordinator {
     const refuse = (error: GroupError): JoinOutcome => joinRefused(error, request.memberId);
     const error = request.groupId === "" ? "INVALID_GROUP_ID" : checkJoin(request);
     if (error) return refuse(error);
-    return this.#run(request.groupId, {
+    return this.#dispatcher.run(request.groupId, {
       command: (group) => joinClassic(group, request),
       refuse,
       growth: { user: request.user, addedBytes: (group) => addedByJoin(group, request) },
@@ -104,7 +82,7 @@ export class GroupCoordinator {
 
   /** Stays parked until the leader's assignment is stored. */
   sync(request: SyncRequest & ByUser): Promise<SyncOutcome> {
-    return this.#run(request.groupId, {
+    return this.#dispatcher.run(request.groupId, {
       command: ({ membership }) =>
         membership.kind === "classic" ? sync(membership, request) : { reply: syncRefused("UNKNOWN_MEMBER_ID") },
       refuse: syncRefused,
@@ -113,7 +91,7 @@ export class GroupCoordinator {
   }
 
   heartbeat(request: MemberClaim & { readonly groupId: string }): Promise<Status> {
-    return this.#run<Status>(request.groupId, {
+    return this.#dispatcher.run<Status>(request.groupId, {
       command: ({ membership }) => ({
         reply: membership.kind === "classic" ? heartbeat(membership, request) : "UNKNOWN_MEMBER_ID",
       }),
@@ -122,7 +100,7 @@ export class GroupCoordinator {
   }
 
   leave(request: LeaveRequest): Promise<LeaveOutcome> {
-    return this.#run<LeaveOutcome>(request.groupId, {
+    return this.#dispatcher.run<LeaveOutcome>(request.groupId, {
       command: ({ membership }) =>
         membership.kind === "classic" ? leave(membership, request) : evict(membership, request),
       refuse: (error) => ({ error, members: [] }),
@@ -133,7 +111,7 @@ export class GroupCoordinator {
   async consumerHeartbeat(request: HeartbeatRequest & ByUser): Promise<HeartbeatOutcome> {
     return (
       checkHeartbeat(request) ??
-      this.#run<HeartbeatOutcome>(request.groupId, {
+      this.#dispatcher.run<HeartbeatOutcome>(request.groupId, {
         command: (group) => heartbeatAsConsumer(group, request),
         refuse: explained,
         growth: { user: request.user, addedBytes: (group) => addedByHeartbeat(group, request) },
@@ -142,7 +120,7 @@ export class GroupCoordinator {
   }
 
   commitOffsets(request: CommitRequest & ByUser): Promise<CommitOutcome> {
-    return this.#run(request.groupId, {
+    return this.#dispatcher.run(request.groupId, {
       command: (group) => commitOffsets(group, request),
       refuse: (error) => commitRefused(this.#context.topics, request, error),
       allowsEmptyId: true,
@@ -161,12 +139,12 @@ export class GroupCoordinator {
     const { groupId } = request;
     const refuse = (error: GroupError): CommitOutcome => commitRefused(this.#context.topics, request, error);
     // Held from before the question: if the group moves meanwhile, its end may go unseen here, but this claim is spent.
-    const shard = await this.#shardOf(groupId, { allowsEmptyId: true });
+    const shard = await this.#dispatcher.shardOf(groupId, { allowsEmptyId: true });
     if (typeof shard === "string") return refuse(shard);
     return this.#admissions.during(request, async (hasLapsed) => {
       const admission = await admit();
       if (typeof admission === "string") return admission;
-      return this.#runIn(shard, groupId, {
+      return this.#dispatcher.runIn(shard, groupId, {
         // The client's retry learns what became of its transaction.
         command: (group) =>
           hasLapsed()
@@ -180,7 +158,7 @@ export class GroupCoordinator {
 
   /** Commits or drops all of a producer's pending offsets at once. Any error is worth a retry, and a repeat is harmless. */
   endTransaction(groupId: string, end: TransactionEnd): Promise<Status> {
-    return this.#run<Status>(groupId, {
+    return this.#dispatcher.run<Status>(groupId, {
       command: (group) => {
         this.#admissions.lapse(groupId, end.producerId);
         return endTransaction(group, end);
@@ -193,7 +171,7 @@ export class GroupCoordinator {
   }
 
   fetchOffsets(request: FetchRequest): Promise<FetchOutcome> {
-    return this.#run<FetchOutcome>(request.groupId, {
+    return this.#dispatcher.run<FetchOutcome>(request.groupId, {
       command: (group) => ({ reply: fetchOffsets(group, request) }),
       refuse: (error) => ({ error, topics: [] }),
       allowsEmptyId: true,
@@ -202,14 +180,14 @@ export class GroupCoordinator {
   }
 
   deleteOffsets(request: DeleteOffsetsRequest): Promise<OffsetsOutcome<PartitionStatus>> {
-    return this.#run<OffsetsOutcome<PartitionStatus>>(request.groupId, {
+    return this.#dispatcher.run<OffsetsOutcome<PartitionStatus>>(request.groupId, {
       command: (group) => deleteOffsets(group, request),
       refuse: (error) => ({ error, topics: [] }),
     });
   }
 
   describe(groupId: string): Promise<GroupDescription> {
-    return this.#run(groupId, {
+    return this.#dispatcher.run(groupId, {
       command: (group) => ({ reply: describeGroup(group) }),
       refuse: describeRefused,
       allowsEmptyId: true,
@@ -217,7 +195,7 @@ export class GroupCoordinator {
   }
 
   describeConsumers(groupId: string): Promise<ConsumerGroupDescription | Refusal<GroupError>> {
-    return this.#run<ConsumerGroupDescription | Refusal<GroupError>>(groupId, {
+    return this.#dispatcher.run<ConsumerGroupDescription | Refusal<GroupError>>(groupId, {
       command: (group) => ({
         reply: group.membership.kind === "consumer" ? describeConsumers(group.membership) : notAConsumerGroup(group),
       }),
@@ -226,32 +204,30 @@ export class GroupCoordinator {
   }
 
   delete(groupId: string): Promise<Status> {
-    return this.#run<Status>(groupId, { command: deleteGroup, refuse: (error) => error, allowsEmptyId: true });
+    return this.#dispatcher.run<Status>(groupId, {
+      command: deleteGroup,
+      refuse: (error) => error,
+      allowsEmptyId: true,
+    });
   }
 
   /** Lists this broker's shards. Fails whole if one cannot be had, as a partial list would pass for a complete one. */
   async list(filter: GroupFilter = {}): Promise<{ error: Status; groups: GroupListing[] }> {
-    const shards = await this.#shards.mine();
-    const loaded = shards.filter((shard) => typeof shard !== "string");
-    if (loaded.length < shards.length) return { error: "COORDINATOR_NOT_AVAILABLE", groups: [] };
-    return {
-      error: "NONE",
-      groups: listGroups(
-        loaded.flatMap((shard) => shard.groups()),
-        filter,
-      ),
-    };
+    const { shards, isComplete } = await this.#dispatcher.mine();
+    if (!isComplete) return { error: "COORDINATOR_NOT_AVAILABLE", groups: [] };
+    const groups = shards.flatMap((shard) => shard.groups());
+    return { error: "NONE", groups: listGroups(groups, filter) };
   }
 
   /** The groups in those of this broker's shards that can be had, to be read and not changed. */
   async here(): Promise<Group[]> {
-    const shards = (await this.#shards.mine()).filter((shard) => typeof shard !== "string");
+    const { shards } = await this.#dispatcher.mine();
     return shards.flatMap((shard) => shard.groups()).filter(({ exists }) => exists);
   }
 
   /** Frees a deleted topic's offsets in this broker's shards. Never rejects: any that a failure leaves behind can no longer be fetched. */
   async forgetTopic(topicId: string): Promise<void> {
-    const shards = (await this.#shards.mine()).filter((shard) => typeof shard !== "string");
+    const { shards } = await this.#dispatcher.mine();
     for (const shard of shards) {
       // A commit under way may be a group's first for this topic.
       await shard.drained();
@@ -262,27 +238,6 @@ export class GroupCoordinator {
 
   /** Cancels timers, answers parked joins and syncs with NOT_COORDINATOR, and waits for writes under way. */
   close(): Promise<void> {
-    return this.#shards.close();
-  }
-
-  async #shardOf(groupId: string, { allowsEmptyId = false }): Promise<Shard | GroupError> {
-    const isValidId = groupId === "" ? allowsEmptyId : Buffer.byteLength(groupId) <= MAX_GROUP_ID_BYTES;
-    return isValidId ? this.#shards.of(groupId) : "INVALID_GROUP_ID";
-  }
-
-  async #run<Reply>(groupId: string, operation: Operation<Reply>): Promise<Reply> {
-    const shard = await this.#shardOf(groupId, operation);
-    if (typeof shard === "string") return operation.refuse(shard);
-    const failure = operation.confirmsOwnership && (await shard.confirm());
-    return failure ? operation.refuse(failure) : this.#runIn(shard, groupId, operation);
-  }
-
-  #runIn<Reply>(shard: Shard, groupId: string, operation: Operation<Reply>): Promise<Reply> {
-    const { command, refuse, growth } = operation;
-    const withinLimit: Command<Reply> = (group) =>
-      !growth || shard.makeRoom(group, growth.user, growth.addedBytes(group))
-        ? command(group)
-        : { reply: refuse("POLICY_VIOLATION") };
-    return shard.run(groupId, withinLimit, refuse);
+    return this.#dispatcher.close();
   }
 }
