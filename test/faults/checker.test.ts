@@ -68,6 +68,7 @@ test.each([
       ...everywhere(at(8, "x")),
     },
   ],
+  ["with a client that a fault left stuck", { fault: op("fault", "cut", 1), stuck: op("stuck", "transactor", 3) }],
   ["with an acknowledgement that has no offset", { b: { offset: null } }],
   ["with a send that got no answer and landed", everywhere(at(8, "unanswered"))],
   [
@@ -123,6 +124,11 @@ test.each<[string, object]>([
   ["lost-acl", { final: { acls: [] } }],
   ["producer-id-reissued", { again: SOUND.id }],
   ["not-resumed", { healed: { endMs: 20 } }],
+  ["stalled", { stuck: op("stuck", "transactor", 3) }],
+  [
+    "stalled",
+    { fault: op("fault", "cut", 1), stuck: op("stuck", "transactor", 3), again: op("stuck", "transactor", 6) },
+  ],
   ["not-drained", { reader: { records: [A] } }],
   ["not-drained", { member: { records: without(COMMITTED, B) } }],
   ["left-open", { final: { open: [0] } }],

@@ -36,6 +36,8 @@ interface Fields {
   table: { records: Placed[] };
   /** It is ok if it struck. The client is its kind. */
   fault: object;
+  /** librdkafka's transactor was replaced, as a call had outlasted its timeout. */
+  stuck: object;
   /** A broker ended unasked. */
   crash: object;
   /** The test rolled Redis back, between the start and the end. */

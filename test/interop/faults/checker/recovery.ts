@@ -29,10 +29,20 @@ export function notDrained({ polls, final }: Pick<Facts, "polls" | "final">) {
   );
 }
 
+/** A new client has no dropped broker to wait for, so each stuck one needs a fault of its own to excuse it. */
+function stuckWithoutFault(history: History) {
+  const faults = only(history, "fault");
+  return only(history, "stuck").filter(({ endMs }, at, all) => {
+    const bornMs = all[at - 1]?.endMs ?? 0;
+    return !faults.some((fault) => fault.endMs > bornMs && fault.startMs < endMs);
+  });
+}
+
 /** The run waits a bounded time for each of these before it ends the history. */
 export function* recovers(facts: Facts): Generator<Anomaly> {
   const { history } = facts;
   for (const name of notResumed(history)) yield ["not-resumed", name];
+  for (const { client, startMs } of stuckWithoutFault(history)) yield ["stalled", `${client}, from ${startMs}`];
   for (const evidence of notDrained(facts)) yield ["not-drained", evidence];
   for (const { open } of only(history, "final")) if (open.length > 0) yield ["left-open", `partitions ${open.join()}`];
   for (const { client, endMs } of only(history, "crash")) yield ["crash", `${client}, before ${endMs}`];

@@ -3,6 +3,7 @@
 Usage: PROGRAM BOOTSTRAP TOKEN ROLE... A line on stdin stops the writers; the end of stdin stops the rest.
 """
 
+import faulthandler
 import itertools
 import json
 import os
@@ -11,6 +12,7 @@ import sys
 import threading
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 
@@ -49,7 +51,8 @@ def settings(name, more):
         "retry.backoff.max.ms": 300,
         "topic.metadata.refresh.interval.ms": 2000,
         "enable.metrics.push": False,
-        "log_level": 2,
+        # For a failing run's folder.
+        "debug": "topic,cgrp,eos",
         **more,
     }
 
@@ -69,7 +72,7 @@ def send(producer, name, number, transaction=0):
 
 
 def produce(name="librdkafka-producer"):
-    producer = Producer(settings(name, {"enable.idempotence": True, "compression.type": "lz4", "log_level": 6}))
+    producer = Producer(settings(name, {"enable.idempotence": True, "compression.type": "lz4"}))
     for number in every(0.1):
         send(producer, name, number)
         producer.poll(0)
@@ -90,6 +93,20 @@ def initialized(name):
             time.sleep(0.2)
 
 
+def send_offset(producer, name, number, group):
+    """Gives up on a call that has outlasted its own timeout and that of its last request.
+
+    If librdkafka has dropped the broker that it last knew as the group's coordinator, it sends nothing and waits for that
+    broker, with no time limit (librdkafka#5511 and #5456).
+    """
+    start_ms, offsets = now(), [TopicPartition(TOPIC, 0, number)]
+    try:
+        ThreadPoolExecutor(1).submit(producer.send_offsets_to_transaction, offsets, group.consumer_group_metadata(), 10).result(21)
+    except TimeoutError:
+        note("stuck", name, start_ms, "ok")
+        raise
+
+
 def transact(name="librdkafka-transactor"):
     """Transaction N also commits the offset N for the group of the client's name."""
     producer, group, sent = initialized(name), Consumer(settings(name, {"group.id": name})), itertools.count(1)
@@ -101,7 +118,7 @@ def transact(name="librdkafka-transactor"):
             producer.begin_transaction()
             for _ in range(random.randint(2, 4)):
                 send(producer, name, next(sent), number)
-            producer.send_offsets_to_transaction([TopicPartition(TOPIC, 0, number)], group.consumer_group_metadata(), 10)
+            send_offset(producer, name, number, group)
             producer.flush(10)
             if random.randrange(4):
                 note("transaction", name, start_ms, "unknown", number=number)
@@ -110,7 +127,7 @@ def transact(name="librdkafka-transactor"):
             else:
                 producer.abort_transaction(10)
         # A fatal error that comes while a delivery is reported arrives as a SystemError.
-        except (KafkaException, SystemError) as error:
+        except (KafkaException, SystemError, TimeoutError) as error:
             print(name, number, error, file=sys.stderr)
             del producer
             producer = initialized(name)
@@ -131,10 +148,12 @@ def poll(name, reads, more):
     else:
         consumer.assign([TopicPartition(TOPIC, index, OFFSET_BEGINNING) for index in range(PARTITIONS)])
     while True:
-        start_ms = now()
+        start_ms, polled = now(), consumer.consume(500, 0.2)
+        for error in filter(None, (each.error() for each in polled)):
+            print(name, error, file=sys.stderr)
         records = [
             {"partition": each.partition(), "offset": each.offset(), "epoch": each.leader_epoch(), "value": each.value().decode()}
-            for each in consumer.consume(500, 0.2)
+            for each in polled
             if not each.error()
         ]
         if records:
@@ -152,13 +171,16 @@ def consume():
     member = {"group.id": "readers", "enable.auto.commit": True, "auto.commit.interval.ms": 1000}
     timeouts = {"session.timeout.ms": 6000, "max.poll.interval.ms": 10000, "heartbeat.interval.ms": 1000}
     start(poll, "librdkafka-tiny", "committed", {"max.partition.fetch.bytes": 300})
-    start(poll, "librdkafka-uncommitted", "uncommitted", unhurried)
+    start(poll, "librdkafka-uncommitted", "uncommitted", {**unhurried, "debug": "topic,fetch"})
     start(poll, "librdkafka-member", "group", {**unhurried, **member, **timeouts})
 
 
 def report_stop():
+    # Shows where a writer hangs, if one does.
+    faulthandler.dump_traceback_later(50)
     for thread in threads:
         thread.join()
+    faulthandler.cancel_dump_traceback_later()
     note("stopped", "librdkafka", now(), "ok")
 
 
