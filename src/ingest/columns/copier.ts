@@ -1,18 +1,20 @@
 import type { DataType } from "../../delta/schema.ts";
 import type { Learner } from "./learner.ts";
-import { Line } from "./line.ts";
+import { Output } from "./output.ts";
 import { isPartitionValue } from "./partitions.ts";
 import { pathStep, Rescued } from "./rescued.ts";
+import type { ColumnPage } from "./row-group.ts";
 import { copyNumber, copyScalar, isMapKey } from "./scalars.ts";
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, Scanner } from "./scanner.ts";
 import type { CollectionSlot, Member, Slot, StructSlot } from "./slots.ts";
+import type { Spool } from "./spool.ts";
 
 /** Past `SPARE + PER_BYTE * size` characters of paths, an object or array is rescued whole. */
 const SPARE_PATH_CHARS = 4096;
 const PATH_CHARS_PER_BYTE = 4;
 
 /**
- * Copies a JSON object's values to a line of the spool in one pass, which allocates nothing while they fit their slots.
+ * Copies a JSON object's values to the spool's row in one pass, which allocates nothing while they fit their slots.
  * What does not fit is rescued. It changes no type: it says when the learner might.
  */
 export class Copier {
@@ -27,7 +29,9 @@ export class Copier {
   readonly #root: StructSlot;
   readonly #learner: Learner;
   readonly #scanner = new Scanner();
-  #line = new Line();
+  readonly #spool: Spool;
+  /** Of the cell being written. */
+  #output = new Output(false);
   /** The way to the current value: where a name is in the record, or `~index` in an array. */
   readonly #path: number[] = [];
   /** Where the names are that come again later in their object. */
@@ -35,15 +39,14 @@ export class Copier {
   #visits = 0;
   #rootVisit = 0;
 
-  constructor(root: StructSlot, learner: Learner) {
+  constructor(root: StructSlot, learner: Learner, spool: Spool) {
+    this.#spool = spool;
     this.#root = root;
     this.#learner = learner;
   }
 
   /** Returns whether the bytes were a JSON object. If not, nothing is written. */
-  copy(json: Buffer, line: Line): boolean {
-    const mark = line.length;
-    this.#line = line;
+  copy(json: Buffer): boolean {
     if (this.#shadowed.size > 0) this.#shadowed.clear();
     for (;;) {
       const shadowedCount = this.#shadowed.size;
@@ -51,11 +54,21 @@ export class Copier {
       this.#rootVisit = this.#visits + 1;
       const isObject = this.#scanner.scan(json, this.#readRoot) && this.#visits >= this.#rootVisit;
       if (isObject && this.#shadowed.size === shadowedCount) return true;
-      line.length = mark;
+      this.takeBack();
       if (!isObject) break;
     }
     this.reset();
     return false;
+  }
+
+  /** Empties the cells that the last record filled. */
+  takeBack(): void {
+    for (const { page } of this.#root.members) page?.takeBack();
+  }
+
+  pageOf(column: Member): ColumnPage {
+    const { kind } = column.slot;
+    return (column.page ??= this.#spool.addPage(kind === "struct" || kind === "collection" ? "JSON" : "TEXT"));
   }
 
   /** Forgets the last record. */
@@ -75,16 +88,13 @@ export class Copier {
     if (this.#scanner.peek() === OPEN_OBJECT) this.#members(this.#root, 0);
   };
 
-  /** Writes the value and a comma, or else rescues it. */
+  /** Writes the value, or else rescues it. */
   #value(slot: Slot, depth: number, isIndivisible = false): boolean {
     const start = this.#scanner.at;
-    const mark = this.#line.length;
+    const mark = this.#output.length;
     const rescuedCount = this.rescued.count;
-    if (this.#fit(slot, depth) && !(isIndivisible && this.rescued.count > rescuedCount)) {
-      this.#line.comma();
-      return true;
-    }
-    this.#line.length = mark;
+    if (this.#fit(slot, depth) && !(isIndivisible && this.rescued.count > rescuedCount)) return true;
+    this.#output.length = mark;
     this.rescued.truncate(rescuedCount);
     this.#scanner.at = start;
     if (slot.kind === "number" && slot.widens && this.#scanner.numeral.read(this.#scanner.bytes, start)) {
@@ -96,8 +106,8 @@ export class Copier {
 
   #fit(slot: Slot, depth: number): boolean {
     const scanner = this.#scanner;
-    if (slot.kind === "scalar") return copyScalar(slot, scanner, this.#line);
-    if (slot.kind === "number") return copyNumber(slot, scanner, this.#line);
+    if (slot.kind === "scalar") return copyScalar(slot, scanner, this.#output);
+    if (slot.kind === "number") return copyNumber(slot, scanner, this.#output);
     if (slot.kind === "struct") return scanner.peek() === OPEN_OBJECT && this.#struct(slot, depth);
     if (slot.keyType === undefined) return scanner.peek() === OPEN_ARRAY && this.#array(slot, depth);
     return scanner.peek() === OPEN_OBJECT && this.#map(slot, slot.keyType, depth);
@@ -105,9 +115,9 @@ export class Copier {
 
   #struct(struct: StructSlot, depth: number): boolean {
     const visit = this.#visits + 1;
-    this.#line.ascii("{");
+    this.#output.ascii("{");
     if (!this.#members(struct, depth)) return false;
-    this.#line.close("}");
+    this.#output.close("}");
     for (const member of struct.required) if (member.filledInVisit !== visit) return false;
     return true;
   }
@@ -130,7 +140,8 @@ export class Copier {
         previous.follower = member;
         previous = member;
         this.#meet(member, visit, nameAt, name === member.jsonName);
-        if (!scanner.skipNull() && this.#labelled(member, depth + 1)) member.filledInVisit = visit;
+        if (scanner.skipNull()) continue;
+        if (depth === 0 ? this.#cell(member) : this.#labelled(member, depth + 1)) member.filledInVisit = visit;
       } else {
         const earlierAt = strangers?.get(name);
         if (earlierAt !== undefined) this.#shadowed.add(earlierAt);
@@ -155,21 +166,35 @@ export class Copier {
     member.wasSpeltExactly = isSpeltExactly;
   }
 
-  #labelled(member: Member, depth: number): boolean {
-    const mark = this.#line.length;
+  #cell(column: Member): boolean {
+    const page = column.page ?? this.pageOf(column);
     const start = this.#scanner.at;
-    this.#line.token(member.label);
-    if (this.#value(member.slot, depth, member.isKey)) {
-      if (!member.isPartition) return true;
-      const { slot, label } = member;
-      member.cell = this.#line.textFrom(mark);
-      const fits = slot.kind !== "scalar" || isPartitionValue(slot.type, member.cell.slice(label.sizeBytes, -1));
-      if (fits && this.fillsPartitions) return true;
-      this.#scanner.at = start;
-      this.#rescue(depth);
+    this.#output = page.open();
+    if (!this.#value(column.slot, 1, column.isKey)) {
+      page.takeBack();
+      return false;
     }
-    this.#line.length = mark;
+    page.close();
+    return !column.isPartition || this.#keepsPartition(column.slot, page, start);
+  }
+
+  /** Rescues the value that was just written, unless it may stay in its partition column. */
+  #keepsPartition(slot: Slot, page: ColumnPage, start: number): boolean {
+    if (this.fillsPartitions && (slot.kind !== "scalar" || isPartitionValue(slot.type, String(page.cell()))))
+      return true;
+    page.takeBack();
+    this.#scanner.at = start;
+    this.#rescue(1);
     return false;
+  }
+
+  #labelled(member: Member, depth: number): boolean {
+    const mark = this.#output.length;
+    this.#output.token(member.label);
+    const fits = this.#value(member.slot, depth);
+    if (fits) this.#output.comma();
+    else this.#output.length = mark;
+    return fits;
   }
 
   #stranger(name: string, struct: StructSlot, depth: number): void {
@@ -186,12 +211,12 @@ export class Copier {
   #array(array: CollectionSlot, depth: number): boolean {
     const scanner = this.#scanner;
     const excess = this.#pathExcess();
-    this.#line.ascii("[");
+    this.#output.ascii("[");
     for (let index = 0, more = scanner.enter(CLOSE_ARRAY); more; index++, more = scanner.next(CLOSE_ARRAY)) {
       this.#path[depth] = ~index;
       if (!this.#element(array, depth + 1) || this.#pathExcess() - excess > SPARE_PATH_CHARS) return false;
     }
-    this.#line.close("]");
+    this.#output.close("]");
     return true;
   }
 
@@ -199,7 +224,7 @@ export class Copier {
     const scanner = this.#scanner;
     const excess = this.#pathExcess();
     const places = new Map<string, number>();
-    this.#line.ascii("[");
+    this.#output.ascii("[");
     for (let more = scanner.enter(CLOSE_OBJECT); more; more = scanner.next(CLOSE_OBJECT)) {
       const nameAt = scanner.at;
       const name = scanner.string();
@@ -211,22 +236,23 @@ export class Copier {
         const earlierAt = places.get(name);
         if (earlierAt !== undefined) this.#shadowed.add(earlierAt);
         places.set(name, nameAt);
-        this.#line.ascii('{"0":');
-        this.#line.string(name);
-        this.#line.ascii(',"1":');
+        this.#output.ascii('{"0":');
+        this.#output.text(name);
+        this.#output.ascii(',"1":');
         if (!this.#element(map, depth + 1)) return false;
-        this.#line.close("},");
+        this.#output.close("},");
       }
       if (this.#pathExcess() - excess > SPARE_PATH_CHARS) return false;
     }
-    this.#line.close("]");
+    this.#output.close("]");
     return true;
   }
 
   #element({ element, allowsNull }: CollectionSlot, depth: number): boolean {
-    if (!this.#scanner.skipNull() && this.#value(element, depth)) return true;
-    this.#line.ascii("null,");
-    return allowsNull;
+    const fits = !this.#scanner.skipNull() && this.#value(element, depth);
+    if (fits) this.#output.comma();
+    else this.#output.ascii("null,");
+    return fits || allowsNull;
   }
 
   /** Rises only while paths outgrow the JSON that they are for. */

@@ -1,27 +1,25 @@
-import { type Envelope, type EnvelopeColumn, envelopeField, writeCell } from "./envelope.ts";
-import type { Line } from "./line.ts";
+import { type Envelope, type EnvelopeColumn, envelopeField, PAGE_TYPES, writeCell } from "./envelope.ts";
 import { isPartitionValue } from "./partitions.ts";
-import { labelOf, type SpoolColumn } from "./spool.ts";
-import type { Token } from "./token.ts";
+import type { ColumnPage } from "./row-group.ts";
+import type { Spool, SpoolColumn } from "./spool.ts";
 
-/** An envelope's value that is not in the line. */
-interface Unwritten {
+/** An envelope's value that is rescued, unless it has a `page` and the batch admits the row's partition. */
+interface Doubtful {
   readonly name: string;
   readonly isKey: boolean;
   /** As it is rescued. */
   readonly json: string;
-  /** Of a partition column, for once the batch has admitted the row's partition. A misfit has none. */
-  readonly cell: string | undefined;
+  /** The partition column that holds it meanwhile. A misfit has none. */
+  readonly page: ColumnPage | undefined;
 }
 
 export interface EnvelopeOutcome {
   lacksKey: boolean;
-  unwritten: Unwritten[] | undefined;
+  doubtful: Doubtful[] | undefined;
 }
 
 interface Cell<Item> extends SpoolColumn {
   readonly column: EnvelopeColumn<Item>;
-  readonly label: Token;
   readonly isKey: boolean;
   readonly isPartition: boolean;
 }
@@ -30,34 +28,30 @@ interface Cell<Item> extends SpoolColumn {
 export class EnvelopeCells<Item> {
   readonly columns: readonly Cell<Item>[];
 
-  constructor({ columns }: Envelope<Item>, keys: readonly string[], partitionColumns: readonly string[]) {
-    this.columns = columns.map((column, index) => {
+  constructor({ columns }: Envelope<Item>, keys: readonly string[], partitionColumns: readonly string[], spool: Spool) {
+    this.columns = columns.map((column) => {
       const isIt = (name: string): boolean => name.toLowerCase() === column.name.toLowerCase();
       const roles = { isKey: keys.some(isIt), isPartition: partitionColumns.some(isIt) };
-      return { column, tag: `e${index}`, label: labelOf(`e${index}`), field: envelopeField(column), ...roles };
+      return { column, page: spool.addPage(PAGE_TYPES[column.type]), field: envelopeField(column), ...roles };
     });
   }
 
-  write(item: Item, line: Line, outcome: EnvelopeOutcome): void {
-    for (const { column, field, label, isKey, isPartition } of this.columns) {
-      const mark = line.length;
-      line.token(label);
-      const written = writeCell(line, column, item);
-      if (written === "written" && !isPartition) {
-        line.comma();
-        continue;
-      }
-      let fits = false;
-      if (written !== "null") {
-        const value = column.read(item);
-        const spooled = line.textFrom(mark + label.sizeBytes);
-        const json = typeof value === "number" ? JSON.stringify(value) : spooled;
-        fits = written === "written" && isPartitionValue(field.type, spooled);
-        outcome.unwritten ??= [];
-        outcome.unwritten.push({ name: field.name, isKey, json, cell: fits ? `${label.text}${spooled},` : undefined });
-      }
-      outcome.lacksKey ||= isKey && !fits;
-      line.length = mark;
+  write(item: Item, outcome: EnvelopeOutcome): void {
+    for (const cell of this.columns) {
+      const value = cell.column.read(item);
+      if (value === null) outcome.lacksKey ||= cell.isKey;
+      else if (!writeCell(cell.page, cell.column.type, value) || cell.isPartition) doubt(cell, value, outcome);
     }
   }
+}
+
+function doubt<Item>({ field, page, isKey }: Cell<Item>, value: unknown, outcome: EnvelopeOutcome): void {
+  const bytes = page.cell();
+  const text = bytes?.toString(page.type === "BYTES" ? "base64" : "utf8") ?? "";
+  const json = page.type === "JSON" ? text : JSON.stringify(typeof value === "number" ? value : text);
+  const fits = bytes !== undefined && isPartitionValue(field.type, text);
+  if (!fits) page.takeBack();
+  outcome.doubtful ??= [];
+  outcome.doubtful.push({ name: field.name, isKey, json, page: fits ? page : undefined });
+  outcome.lacksKey ||= isKey && !fits;
 }

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { arrayOf, field, type StructField, struct } from "../../delta/schema.ts";
 import type { RecordHeader } from "../../records/cursor.ts";
-import type { Line } from "./line.ts";
+import type { ColumnPage, PageType } from "./row-group.ts";
 
 interface Cell<Item, Type, Value> {
   readonly name: string;
@@ -29,6 +29,15 @@ export interface Envelope<Item> {
   place(item: Item): string;
 }
 
+export const PAGE_TYPES = {
+  string: "TEXT",
+  binary: "BYTES",
+  integer: "INT32",
+  long: "INT64",
+  timestamp: "INT64",
+  headers: "JSON",
+} as const satisfies Record<string, PageType>;
+
 const HEADERS = arrayOf(struct([field("key", "string"), field("value", "binary")]));
 const BASE64_MARK = "base64:";
 const FIRST_MS = Date.parse("0001-01-01T00:00:00Z");
@@ -48,48 +57,43 @@ function keyText(bytes: Buffer): string {
   return text.startsWith(BASE64_MARK) ? BASE64_MARK + bytes.toString("base64") : text;
 }
 
-/** Whether the bytes are their own `keyText`, and need no escape in JSON. */
+/** Whether the bytes are surely their own `keyText`. */
 function isPlain(bytes: Buffer): boolean {
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] ?? 0;
-    if (byte < 0x20 || byte > 0x7e || byte === 0x22 || byte === 0x5c) return false;
+    if (byte < 0x20 || byte > 0x7e) return false;
   }
   return bytes[BASE64_MARK.length - 1] !== 0x3a || bytes.toString("latin1", 0, BASE64_MARK.length) !== BASE64_MARK;
 }
 
-/** Writes the item's value for the column, unless it has none, or one that no timestamp can hold. */
-export function writeCell<Item>(line: Line, column: EnvelopeColumn<Item>, item: Item): "written" | "null" | "misfit" {
-  const value = column.read(item);
-  if (value === null) return "null";
+/** Returns false, having written nothing, for a time that no timestamp can hold. */
+export function writeCell(
+  page: ColumnPage,
+  type: keyof typeof PAGE_TYPES,
+  value: number | string | Buffer | readonly RecordHeader[],
+): boolean {
   if (typeof value === "number") {
-    const isTime = column.type === "timestamp";
-    if (isTime && !(FIRST_MS <= value && value <= LAST_MS)) return "misfit";
-    line.integer(Math.trunc(value));
-    if (isTime && Math.trunc(value) !== 0) line.ascii("000");
-  } else if (typeof value === "string") line.string(value);
-  else if (!ArrayBuffer.isView(value)) writeHeaders(line, value);
-  else if (column.type === "binary") line.base64(value);
-  else writeKey(line, value);
-  return "written";
+    if (type === "timestamp" && !(FIRST_MS <= value && value <= LAST_MS)) return false;
+    page.addInteger(Math.trunc(value));
+  } else if (typeof value === "string") page.addText(value);
+  else if (!ArrayBuffer.isView(value)) writeHeaders(page, value);
+  else if (type === "binary" || isPlain(value)) page.addBytes(value);
+  else page.addText(keyText(value));
+  return true;
 }
 
-function writeKey(line: Line, key: Buffer): void {
-  if (!isPlain(key)) return line.string(keyText(key));
-  line.quote();
-  line.append(key);
-  line.quote();
-}
-
-function writeHeaders(line: Line, headers: readonly RecordHeader[]): void {
-  line.ascii("[");
+function writeHeaders(page: ColumnPage, headers: readonly RecordHeader[]): void {
+  const output = page.open();
+  output.ascii("[");
   for (const { key, value } of headers) {
-    line.ascii('{"0":');
-    line.string(key);
+    output.ascii('{"0":');
+    output.text(key);
     if (value) {
-      line.ascii(',"1":');
-      line.base64(value);
+      output.ascii(',"1":');
+      output.text(value.toString("base64"));
     }
-    line.ascii("},");
+    output.ascii("},");
   }
-  line.close("]");
+  output.close("]");
+  page.close();
 }

@@ -5,16 +5,14 @@ import { declare } from "./declare.ts";
 import type { GathererParts, Lay } from "./gatherer.ts";
 import { layOver } from "./lay-over.ts";
 import { Learner, type NamedColumns } from "./learner.ts";
-import type { Line } from "./line.ts";
 import { JsonKeys } from "./merge-keys.ts";
 import { FEED_COLUMNS } from "./names.ts";
 import { RESCUED, type Rescued } from "./rescued.ts";
 import { type Member, StructSlot, slotOf } from "./slots.ts";
-import { labelOf, type SpoolColumn } from "./spool.ts";
+import { type Spool, type SpoolColumn } from "./spool.ts";
 import { checkStoredNumbers, markStored } from "./stored-numbers.ts";
 
-const RAW_VALUE: SpoolColumn = { tag: "v", field: field("_raw_value", "binary") };
-const RAW_VALUE_LABEL = labelOf(RAW_VALUE.tag);
+const RAW_VALUE = field("_raw_value", "binary");
 
 /** `untyped` and `unchecked` are written too, with values rescued that might fit at the end of the batch. */
 export type Written = "written" | "untyped" | "unchecked" | "malformed";
@@ -28,6 +26,7 @@ export class JsonColumns {
   readonly #root: StructSlot;
   readonly #learner: Learner;
   readonly #copier: Copier;
+  readonly #rawValue: SpoolColumn;
   readonly #partitionNames: readonly string[];
   #partitions: readonly Member[] = [];
   /** Each path and type that the table had at the start, or was given by us. */
@@ -39,8 +38,9 @@ export class JsonColumns {
     named: NamedColumns,
     envelopeNames: readonly string[],
     parts: GathererParts,
+    spool: Spool,
   ) {
-    const ownNames = [...envelopeNames, RESCUED.field.name, RAW_VALUE.field.name];
+    const ownNames = [...envelopeNames, RESCUED.name, RAW_VALUE.name];
     const isJson = ({ name }: { name: string }): boolean => !ownNames.includes(name.toLowerCase());
     const stored = parts.target.schema();
     this.#parts = parts;
@@ -56,38 +56,42 @@ export class JsonColumns {
     this.keys = new JsonKeys(this.#root, keys);
     this.#markNamed();
     this.#learner = new Learner(this.#root, named);
-    this.#copier = new Copier(this.#root, this.#learner);
+    this.#copier = new Copier(this.#root, this.#learner, spool);
+    this.#rawValue = { field: RAW_VALUE, page: spool.addPage("BYTES") };
     this.rescued = this.#copier.rescued;
   }
 
   /** Writes the cells of a value, or of none. Without `fillsPartitions`, the values of partition columns are rescued. */
-  write(json: Buffer | null, line: Line, fillsPartitions = true): Written {
+  write(json: Buffer | null, fillsPartitions = true): Written {
     const copier = this.#copier;
     copier.fillsPartitions = fillsPartitions;
-    const mark = line.length;
     if (json === null) {
       copier.reset();
       return "written";
     }
-    if (!copier.copy(json, line)) {
-      this.keepRaw(json, "is not a JSON object; see _raw_value", line);
+    if (!copier.copy(json)) {
+      this.keepRaw(json, "is not a JSON object; see _raw_value");
       return "malformed";
     }
     if (copier.mayLearn) {
       const isWaiting = this.#learner.learn(json) === "waiting";
       this.#markNamed();
-      line.length = mark;
-      copier.copy(json, line);
+      copier.takeBack();
+      copier.copy(json);
       if (isWaiting) return "unchecked";
     }
     return copier.hasUntyped ? "untyped" : "written";
   }
 
-  keepRaw(bytes: Buffer, reason: string, line: Line): void {
+  keepRaw(bytes: Buffer, reason: string): void {
     this.rescued.note("value", JSON.stringify(reason));
-    line.token(RAW_VALUE_LABEL);
-    line.base64(bytes);
-    line.comma();
+    this.#rawValue.page.addBytes(bytes);
+  }
+
+  /** Undoes `write`. */
+  takeBack(): void {
+    this.#copier.takeBack();
+    this.#rawValue.page.takeBack();
   }
 
   readonly lay: Lay = (type, mayRename) => {
@@ -103,7 +107,10 @@ export class JsonColumns {
   /** What the row being written has in its partition columns. */
   partitionCells(): string {
     let cells = "";
-    for (const column of this.#partitions) if (this.#copier.hasFilled(column)) cells += column.cell;
+    for (const { page } of this.#partitions) {
+      const cell = page?.cell();
+      if (page && cell) cells += `${page.name} ${cell.length} ${cell.toString()}`;
+    }
     return cells;
   }
 
@@ -137,10 +144,10 @@ export class JsonColumns {
     return checkStoredNumbers(this.#root, this.#parts);
   }
 
-  /** Ends a batch, and returns all its columns. */
-  finish(envelope: readonly SpoolColumn[]): SpoolColumn[] {
-    const own = this.#root.type().fields.map((field, position) => ({ tag: String(position), field }));
-    const columns = [...own, ...envelope, RESCUED, RAW_VALUE];
+  /** Ends a batch, and returns all its columns, with the `others` after those of the JSON. */
+  finish(others: readonly SpoolColumn[]): SpoolColumn[] {
+    const own = this.#root.members.map((column) => ({ field: column.typedField(), page: this.#copier.pageOf(column) }));
+    const columns = [...own, ...others, this.#rawValue];
     for (const leaf of leavesOf({ type: "struct", fields: columns.map((column) => column.field) }))
       this.#expected.add(leaf);
     if (leavesOf(this.#parts.target.schema()).some((leaf) => !this.#expected.has(leaf))) {

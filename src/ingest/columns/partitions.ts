@@ -11,10 +11,10 @@ const MAX_VALUE_BYTES = 255;
 /** What readers take for NULL. */
 const NULL_SPELLINGS = ["", "__HIVE_DEFAULT_PARTITION__"];
 
-/** Whether the log can hold a value, given as JSON of the spool, so that it reads back the same. */
-export function isPartitionValue(type: DataType, json: string): boolean {
+/** Whether the log can hold a value, given as text or base64, so that it reads back the same. */
+export function isPartitionValue(type: DataType, text: string): boolean {
   if (type !== "string" && type !== "binary") return true;
-  const bytes = Buffer.from(JSON.parse(json) as string, type === "binary" ? "base64" : "utf8");
+  const bytes = Buffer.from(text, type === "binary" ? "base64" : "utf8");
   // The writer names each partition in SQL, whose literals cannot hold NUL.
   if (bytes.length > MAX_VALUE_BYTES || bytes.includes(0)) return false;
   return isUtf8(bytes) && !NULL_SPELLINGS.includes(bytes.toString());

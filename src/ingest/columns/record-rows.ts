@@ -2,26 +2,23 @@ import { MIB } from "../../base/units.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { MemoryLoan } from "../../delta/duck-memory.ts";
 import { ChangeColumn, type Changes, type Rows } from "../../delta/rows.ts";
-import { field, struct } from "../../delta/schema.ts";
+import { field } from "../../delta/schema.ts";
 import type { Envelope } from "./envelope.ts";
 import { EnvelopeCells, type EnvelopeOutcome } from "./envelope-cells.ts";
 import type { Decoded, Gathered, Gatherer, GathererParts, ValueFormat } from "./gatherer.ts";
 import { JsonColumns } from "./json-columns.ts";
 import { AMPLE_PARTITIONS, Partitions } from "./partitions.ts";
 import { RESCUED, Rescued } from "./rescued.ts";
-import { labelOf, Spool, type SpoolColumn } from "./spool.ts";
+import { Spool, type SpoolColumn } from "./spool.ts";
 
 const MAX_SPOOL_BYTES = 192 * MIB;
 const MAX_WAITING_BYTES = 4 * MIB;
 /** DuckDB's own limit has room for this many fields. Each further one, and a long row, get what is ample. */
 const USUAL_FIELDS = 64;
 const MEMORY_PER_FIELD_BYTES = MIB;
+const USUAL_ROW_BYTES = MIB;
 const MEMORY_PER_ROW_BYTE = 32;
 
-const ACTION: SpoolColumn = { tag: "a", field: field(ChangeColumn.action, "string") };
-const ORDER: SpoolColumn = { tag: "o", field: field(ChangeColumn.order, "long") };
-const ACTION_LABEL = labelOf(ACTION.tag);
-const ORDER_LABEL = labelOf(ORDER.tag);
 const NONE: readonly never[] = [];
 
 /**
@@ -58,9 +55,11 @@ class RecordRows<Item> implements Gatherer<Item> {
   readonly #json: JsonColumns | undefined;
   readonly #rescued: Rescued;
   readonly #partitions: Partitions | undefined;
-  readonly #merges: boolean;
+  readonly #rescuedColumn: SpoolColumn;
+  /** Only with merge keys. */
+  readonly #change: { readonly action: SpoolColumn; readonly order: SpoolColumn } | undefined;
   readonly #extraMemory: MemoryLoan;
-  #spool: Spool;
+  readonly #spool: Spool;
   #misfits = { rescued: 0, malformed: 0 };
   /** Rows that are finished at the end of the batch, when more is known of their columns. */
   #waiting: (Remainder & { readonly begun: Buffer; readonly place: string })[] = [];
@@ -79,15 +78,17 @@ class RecordRows<Item> implements Gatherer<Item> {
     }
     this.#envelope = envelope;
     this.#parts = parts;
+    const spool = new Spool(parts.duck.scratch);
+    this.#spool = spool;
     const partitionColumns = parts.target.partitionColumns();
-    this.#cells = new EnvelopeCells(envelope, mergeKeys, partitionColumns);
+    this.#cells = new EnvelopeCells(envelope, mergeKeys, partitionColumns, spool);
     this.#partitions = partitionColumns.length > 0 ? new Partitions() : undefined;
     const named = { keys: jsonKeys, partitions: partitionColumns.filter(isOfJson) };
-    this.#json = format === "raw" ? undefined : new JsonColumns(schema, named, names, parts);
+    this.#json = format === "raw" ? undefined : new JsonColumns(schema, named, names, parts, spool);
     this.#rescued = this.#json?.rescued ?? new Rescued();
-    this.#merges = mergeKeys.length > 0;
+    this.#rescuedColumn = { field: RESCUED, page: spool.addPage("TEXT") };
+    this.#change = mergeKeys.length > 0 ? changeColumns(spool) : undefined;
     this.#extraMemory = parts.duck.memory.loan();
-    this.#spool = new Spool(parts.duck.scratch);
   }
 
   get isFull(): boolean {
@@ -115,26 +116,19 @@ class RecordRows<Item> implements Gatherer<Item> {
     await this.#json?.checkStored();
     const spool = this.#spool;
     for (const row of this.#waiting) {
-      spool.line.append(row.begun);
+      spool.resumeRow(row.begun);
       this.#finish(row, undefined, row.place);
     }
     if (this.#refusal) throw this.#refusal;
     if (spool.rowCount > 0) this.#json?.addPartitionColumns();
     const furtherFields = Math.max(0, (this.#json?.fieldCount ?? 0) - USUAL_FIELDS);
-    await this.#extraMemory.raiseTo(
-      furtherFields * MEMORY_PER_FIELD_BYTES + spool.longestRowBytes * MEMORY_PER_ROW_BYTE,
-    );
+    const longRowBytes = spool.longestRowBytes > USUAL_ROW_BYTES ? spool.longestRowBytes : 0;
+    await this.#extraMemory.raiseTo(furtherFields * MEMORY_PER_FIELD_BYTES + longRowBytes * MEMORY_PER_ROW_BYTE);
 
-    const cells = this.#cells.columns;
-    const columns = this.#json?.finish(cells) ?? (this.#hasRescued ? [...cells, RESCUED] : cells);
-    const rows: Rows = {
-      schema: struct(columns.map((column) => column.field)),
-      sql: spool.finish(this.#merges ? [...columns, ACTION, ORDER] : columns),
-      count: spool.rowCount,
-      release: () => spool.remove(),
-    };
-    const gathered = { rows: this.#merges ? asChanges(rows) : rows, misfits: this.#misfits };
-    this.#spool = new Spool(this.#parts.duck.scratch);
+    const others = [...this.#cells.columns, ...(this.#json || this.#hasRescued ? [this.#rescuedColumn] : [])];
+    const change = this.#change;
+    const rows = spool.take(this.#json?.finish(others) ?? others, change ? [change.action, change.order] : []);
+    const gathered = { rows: change ? asChanges(rows) : rows, misfits: this.#misfits };
     this.#misfits = { rescued: 0, malformed: 0 };
     this.#waiting = [];
     this.#waitingBytes = 0;
@@ -151,12 +145,11 @@ class RecordRows<Item> implements Gatherer<Item> {
   }
 
   #begin(item: Item): Remainder {
-    const { line } = this.#spool;
     const row: Remainder = {
       json: this.#envelope.value(item),
       isTombstone: false,
       lacksKey: false,
-      unwritten: undefined,
+      doubtful: undefined,
       decoded: undefined,
     };
     const { decoder } = this.#parts;
@@ -165,12 +158,9 @@ class RecordRows<Item> implements Gatherer<Item> {
       row.decoded = { ...decoded, raw: decoded.problem === undefined ? undefined : Buffer.from(row.json) };
       row.json = decoded.json;
     }
-    line.ascii("{");
-    this.#cells.write(item, line, row);
-    if (!this.#merges) return row;
-    line.token(ORDER_LABEL);
-    line.integer(this.count);
-    line.comma();
+    this.#cells.write(item, row);
+    if (!this.#change) return row;
+    this.#change.order.page.addInteger(this.count);
     if (row.json === null && !row.decoded && !row.lacksKey) {
       row.json = this.#json?.keys.objectFrom(this.#envelope.key?.(item) ?? null, decoder) ?? null;
       row.isTombstone = row.json !== null || !this.#json;
@@ -182,57 +172,61 @@ class RecordRows<Item> implements Gatherer<Item> {
   /** Returns false, having written nothing, if the row had better wait. One that has waited comes with its place. */
   #finish(row: Remainder, item: Item | undefined, place?: string): boolean {
     const json = this.#json;
-    const { line } = this.#spool;
-    const mark = line.length;
-    const written = json?.write(row.json, line);
+    const written = json?.write(row.json);
     const isAdmitted = this.#admit(row);
     const shouldWait = written === "unchecked" || (written === "untyped" && this.#waitingBytes < MAX_WAITING_BYTES);
     if (shouldWait && place === undefined) {
       this.#wantsCheck ||= written === "unchecked";
-      line.length = mark;
+      json?.takeBack();
       return false;
     }
 
     if (!isAdmitted) {
-      line.length = mark;
-      json?.write(row.json, line, false);
+      json?.takeBack();
+      json?.write(row.json, false);
     }
     const rescued = this.#rescued;
     if (!json) rescued.truncate(0);
     const { decoded } = row;
-    if (decoded?.raw) json?.keepRaw(decoded.raw, `${decoded.problem} See _raw_value.`, line);
+    if (decoded?.raw) json?.keepRaw(decoded.raw, `${decoded.problem} See _raw_value.`);
     for (const [path, exact] of decoded?.exact ?? NONE) rescued.add(path, exact, false);
     const isMalformed = written === "malformed" || decoded?.json === null;
-    let lacksKey = row.lacksKey || (this.#merges && json?.hasKeys() === false);
-    for (const { name, isKey, json, cell } of row.unwritten ?? NONE) {
-      if (cell !== undefined && isAdmitted) line.append(Buffer.from(cell));
-      else {
-        rescued.note(name, json);
-        lacksKey ||= isKey;
-      }
+    let lacksKey = row.lacksKey || (this.#change !== undefined && json?.hasKeys() === false);
+    for (const { name, isKey, json, page } of row.doubtful ?? NONE) {
+      if (page && isAdmitted) continue;
+      page?.takeBack();
+      rescued.note(name, json);
+      lacksKey ||= isKey;
     }
     const action = lacksKey ? "insert" : row.isTombstone ? "delete" : "upsert";
     if (lacksKey && json) rescued.note("key", '"has no value for a merge key, so the row was only added"');
     if (rescued.count > 0) {
-      rescued.write(line);
+      this.#rescuedColumn.page.addText(rescued.json());
       this.#hasRescued = true;
     }
     if (lacksKey || (rescued.count > 0 && rescued.hasMisfit && action !== "delete")) this.#misfits.rescued++;
     if (isMalformed) this.#misfits.malformed++;
     const missing = action === "delete" ? undefined : json?.missingColumn();
     if (missing !== undefined) this.#refusal ??= notNull(missing, place ?? this.#envelope.place(item as Item));
-    if (this.#merges) line.ascii(`${ACTION_LABEL.text}"${action}"`);
+    this.#change?.action.page.addText(action);
     this.#spool.endRow();
     return true;
   }
 
   /** Whether the row being written may have its partition. A tombstone writes to none. */
-  #admit({ isTombstone, unwritten }: Remainder): boolean {
+  #admit({ isTombstone, doubtful }: Remainder): boolean {
     if (!this.#partitions) return true;
-    const cells = (unwritten?.map(({ cell }) => cell).join("") ?? "") + (this.#json?.partitionCells() ?? "");
+    const cells =
+      (doubtful?.map(({ page, json }) => page && page.name + json).join("") ?? "") +
+      (this.#json?.partitionCells() ?? "");
     return this.#partitions.admit(cells) || (isTombstone && this.#json?.hasKeys() !== false);
   }
 }
+
+const changeColumns = (spool: Spool): Record<"action" | "order", SpoolColumn> => ({
+  action: { field: field(ChangeColumn.action, "string"), page: spool.addPage("TEXT") },
+  order: { field: field(ChangeColumn.order, "long"), page: spool.addPage("INT64") },
+});
 
 const asChanges = (rows: Rows): Changes => ({ ...rows, keepsValues: false });
 

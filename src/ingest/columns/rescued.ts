@@ -1,9 +1,6 @@
 import { field } from "../../delta/schema.ts";
-import type { Line } from "./line.ts";
-import { labelOf, type SpoolColumn } from "./spool.ts";
 
-export const RESCUED: SpoolColumn = { tag: "r", field: field("_rescued_data", "string") };
-const RESCUED_LABEL = labelOf(RESCUED.tag);
+export const RESCUED = field("_rescued_data", "string");
 
 const PLAIN_NAME = /^[\p{L}\p{N}_$@-]+$/u;
 
@@ -42,9 +39,7 @@ export class Rescued {
     while (this.#entries.length > count) this.pathChars -= this.#entries.pop()?.path.length ?? 0;
   }
 
-  write(line: Line): void {
-    line.token(RESCUED_LABEL);
-    line.string(`{${this.#entries.map(({ path, json }) => `${JSON.stringify(path)}:${json}`).join(",")}}`);
-    line.comma();
+  json(): string {
+    return `{${this.#entries.map(({ path, json }) => `${JSON.stringify(path)}:${json}`).join(",")}}`;
   }
 }

@@ -1,9 +1,9 @@
 // Moves one value from JSON to the spool. Each function returns whether the value fits; if not, the caller takes back
 // whatever was read and written.
 import type { DataType } from "../../delta/schema.ts";
-import type { Line } from "./line.ts";
 import { isNumberType, NumberSlot } from "./number-slot.ts";
 import { Numeral } from "./numeral.ts";
+import type { Output } from "./output.ts";
 import { QUOTE, type Scanner } from "./scanner.ts";
 import type { ScalarSlot } from "./slots.ts";
 import { dateText, microsOfDays, microsOfEpoch, microsOfText } from "./times.ts";
@@ -11,51 +11,60 @@ import { dateText, microsOfDays, microsOfEpoch, microsOfText } from "./times.ts"
 /** A sign, a point and as many digits as a decimal has. */
 const MAX_PLAIN_BYTES = 40;
 
-export function copyNumber(slot: NumberSlot, scanner: Scanner, line: Line): boolean {
-  if (scanner.peek() === QUOTE) return !slot.isInferred && copyQuotedNumber(slot, scanner, line);
-  return scanner.skipNumber() && writeNumber(slot, scanner, line);
+export function copyNumber(slot: NumberSlot, scanner: Scanner, output: Output): boolean {
+  if (scanner.peek() === QUOTE) return !slot.isInferred && copyQuotedNumber(slot, scanner, output);
+  return scanner.skipNumber() && writeNumber(slot, scanner, output);
 }
 
-function copyQuotedNumber(slot: NumberSlot, scanner: Scanner, line: Line): boolean {
+function copyQuotedNumber(slot: NumberSlot, scanner: Scanner, output: Output): boolean {
   const { numeral, bytes, at } = scanner;
   if (slot.family === "float") {
     const text = scanner.string();
-    line.string(text);
+    output.text(text);
     return /^(NaN|-?Infinity)$/.test(text);
   }
   scanner.skipString();
   const isNumber = numeral.read(bytes, at + 1) && numeral.end === scanner.tokenEnd - 1;
-  return slot.family === "decimal" && isNumber && writeNumber(slot, scanner, line);
+  return slot.family === "decimal" && isNumber && writeNumber(slot, scanner, output);
 }
 
 /** Spells it so that DuckDB reads it exactly as any type that the slot may have by the end of the batch. */
-function writeNumber(slot: NumberSlot, { numeral, view }: Scanner, line: Line): boolean {
+function writeNumber(slot: NumberSlot, { numeral, view }: Scanner, output: Output): boolean {
   if (!slot.accept(numeral)) return false;
   const { start, end } = numeral;
   const isOdd = numeral.hasExponent || end - start > MAX_PLAIN_BYTES || (slot.family === "integer" && !numeral.isBare);
-  if (numeral.isBare && end - start <= 18) line.copy(view, start, end);
-  else if (isOdd && numeral.fitsSomeDecimal) line.string(numeral.plainText());
+  // A whole zero has no sign, whether or not its column becomes a double.
+  if (numeral.isBare && end - start <= 18) output.copy(view, numeral.integerDigits === 0 ? end - 1 : start, end);
+  else if (isOdd && numeral.fitsSomeDecimal) output.text(numeral.plainText());
   else {
-    line.quote();
-    line.copy(view, start, end);
-    line.quote();
+    output.quote();
+    output.copy(view, start, end);
+    output.quote();
   }
   return true;
 }
 
-export function copyScalar(slot: ScalarSlot, scanner: Scanner, line: Line): boolean {
+export function copyScalar(slot: ScalarSlot, scanner: Scanner, output: Output): boolean {
+  if (slot.type === "string" && scanner.peek() === QUOTE) return copyString(scanner, output);
+  if (slot.type !== "boolean") return copyConverted(slot, scanner, output);
   const start = scanner.at;
-  const isString = scanner.peek() === QUOTE;
-  if (slot.type === "string" && isString) scanner.skipString();
-  else if (slot.type !== "boolean") return copyConverted(slot, scanner, line);
-  else if (!scanner.skipBoolean()) return false;
-  line.copy(scanner.view, start, scanner.tokenEnd);
+  if (!scanner.skipBoolean()) return false;
+  output.copy(scanner.view, start, scanner.tokenEnd);
   return true;
 }
 
-function copyConverted({ type, isInferred }: ScalarSlot, scanner: Scanner, line: Line): boolean {
+function copyString(scanner: Scanner, output: Output): true {
+  const start = scanner.at;
+  scanner.skipString();
+  if (output.isJson) output.copy(scanner.view, start, scanner.tokenEnd);
+  else if (scanner.hasEscape) output.text(scanner.stringFrom(start));
+  else output.copy(scanner.view, start + 1, scanner.tokenEnd - 1);
+  return true;
+}
+
+function copyConverted({ type, isInferred }: ScalarSlot, scanner: Scanner, output: Output): boolean {
   const json = isInferred ? undefined : converted(type, scanner);
-  if (json !== undefined) line.string(json);
+  if (json !== undefined) output.text(json);
   return json !== undefined;
 }
 

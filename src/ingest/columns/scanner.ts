@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { KIB } from "../../base/units.ts";
-import { viewOf } from "./line.ts";
 import { Numeral } from "./numeral.ts";
+import { viewOf } from "./output.ts";
 import { Token } from "./token.ts";
 
 export const QUOTE = 0x22;
@@ -42,6 +42,8 @@ export class Scanner {
   at = 0;
   /** Where the last token ended. */
   tokenEnd = 0;
+  /** Whether the last string that was passed has an escape. */
+  hasEscape = false;
   /** The last number that was passed. */
   readonly numeral = new Numeral();
   /** The union of the bytes in strings, and a few beside them. Without a top bit, all is ASCII. */
@@ -105,6 +107,7 @@ export class Scanner {
     if (this.peek() !== QUOTE) throw NOT_JSON;
     let at = this.at + 1;
     let bits = 0;
+    this.hasEscape = false;
     for (;;) {
       const word = view.getInt32(at, true);
       const marks = specialBytes(word);
@@ -117,6 +120,7 @@ export class Scanner {
       const byte = view.getUint8(at);
       if (byte === QUOTE) break;
       if (byte !== BACKSLASH) throw NOT_JSON;
+      this.hasEscape = true;
       at += this.#escapeBytes(at);
     }
     this.#stringBits |= bits;
@@ -126,8 +130,14 @@ export class Scanner {
   string(): string {
     const start = this.at;
     this.skipString();
-    const text = this.bytes.toString("utf8", start + 1, this.tokenEnd - 1);
-    return text.includes("\\") ? JSON.parse(`"${text}"`) : text;
+    return this.stringFrom(start);
+  }
+
+  /** The string that was just passed. */
+  stringFrom(start: number): string {
+    return this.hasEscape
+      ? JSON.parse(this.textFrom(start))
+      : this.bytes.toString("utf8", start + 1, this.tokenEnd - 1);
   }
 
   skipColon(): void {

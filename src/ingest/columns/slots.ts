@@ -2,7 +2,7 @@
 import type { DataType, PrimitiveType, StructField, StructType } from "../../delta/schema.ts";
 import { columnName, folded, freeName } from "./names.ts";
 import { isNumberType, NumberSlot } from "./number-slot.ts";
-import { labelOf } from "./spool.ts";
+import type { ColumnPage } from "./row-group.ts";
 import { Token } from "./token.ts";
 
 /** Keys of a field's metadata, through which a restart finds the same column for the same JSON. */
@@ -31,6 +31,7 @@ export class Member {
   readonly slot: Slot;
   readonly jsonName: string;
   readonly quotedName: Token;
+  /** What precedes its value in a struct of the spool. */
   readonly label: Token;
   /** A merge key is rescued whole or not at all, as part of one could match another row's. */
   isKey = false;
@@ -45,8 +46,8 @@ export class Member {
   filledInVisit = 0;
   nameAt = 0;
   wasSpeltExactly = true;
-  /** The last value of a partition column, as it is in the spool. */
-  cell = "";
+  /** Of a column of the table. */
+  page: ColumnPage | undefined;
 
   constructor(field: Omit<StructField, "type">, slot: Slot, position: number) {
     const jsonName = field.metadata[JSON_NAME];
@@ -55,7 +56,12 @@ export class Member {
     this.followsSchema = field.metadata[FROM_SCHEMA] === true;
     this.jsonName = typeof jsonName === "string" ? jsonName : field.name;
     this.quotedName = new Token(JSON.stringify(this.jsonName));
-    this.label = labelOf(position);
+    this.label = new Token(`"${position}":`);
+  }
+
+  typedField(): StructField {
+    const { name, nullable, metadata } = this.field;
+    return { name, type: typeOf(this.slot), nullable, metadata };
   }
 }
 
@@ -107,10 +113,7 @@ export class StructSlot {
   }
 
   type(): StructType {
-    const fields = this.members.map(({ field: { name, nullable, metadata }, slot }) => {
-      return { name, type: typeOf(slot), nullable, metadata };
-    });
-    return { type: "struct", fields };
+    return { type: "struct", fields: this.members.map((member) => member.typedField()) };
   }
 
   #add(field: Omit<StructField, "type">, slot: Slot): void {

@@ -1,135 +1,86 @@
-// A batch on disk: a line of JSON for each row, already checked, which DuckDB types in its own threads. Fields go by
-// short tags. A struct's are their positions, a map is a list of {0: key, 1: value}, a timestamp is microseconds and
-// binary is base64. Fractions are quoted, as DuckDB reads a bare one through a double.
-import { appendFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import type { Json } from "../../base/json.ts";
-import { KIB, MIB } from "../../base/units.ts";
-import { duckType, quoteName, quotePath } from "../../delta/duck-text.ts";
-import type { DataType, StructField } from "../../delta/schema.ts";
+import { quoteName } from "../../delta/duck-text.ts";
+import type { Rows } from "../../delta/rows.ts";
+import { type StructField, struct } from "../../delta/schema.ts";
 import type { ScratchFolder } from "../../delta/scratch-folder.ts";
-import { Line } from "./line.ts";
-import { Token } from "./token.ts";
-
-const WRITE_BYTES = 256 * KIB;
-/** A longer row gets a file of its own, so that DuckDB's buffers stay small. */
-const MAX_LINE_BYTES = MIB;
+import { parsed, restored } from "./cell-sql.ts";
+import { PlainParquet } from "./plain-parquet.ts";
+import { type ColumnPage, type PageType, RowGroup } from "./row-group.ts";
 
 export interface SpoolColumn {
-  readonly tag: string;
   readonly field: StructField;
+  readonly page: ColumnPage;
 }
 
-/** What precedes the value of a field. */
-export const labelOf = (tag: string | number): Token => new Token(`"${tag}":`);
-
+/** A batch on disk, already checked and in columns, so that DuckDB has no record to parse. Pages outlast batches. */
 export class Spool {
-  readonly line = new Line();
   rowCount = 0;
-  /** Of the rows that have a file of their own. */
   longestRowBytes = 0;
   readonly #scratch: ScratchFolder;
-  readonly #path: string;
-  readonly #longRowPaths: string[] = [];
-  #writtenBytes = 0;
+  readonly #group = new RowGroup();
+  #path: string;
+  #file: PlainParquet;
   #rowAt = 0;
 
   constructor(scratch: ScratchFolder) {
     this.#scratch = scratch;
     this.#path = scratch.newPath();
+    this.#file = new PlainParquet(this.#path, this.#group);
   }
 
   get sizeBytes(): number {
-    return this.#writtenBytes + this.line.length;
+    return this.#file.sizeBytes + this.#group.sizeBytes;
+  }
+
+  addPage(type: PageType): ColumnPage {
+    return this.#group.addPage(type);
   }
 
   endRow(): void {
-    const { line } = this;
-    line.close("}\n");
     this.rowCount++;
-    if (line.length - this.#rowAt > MAX_LINE_BYTES) {
-      const path = this.#scratch.newPath();
-      this.#longRowPaths.push(path);
-      this.longestRowBytes = Math.max(this.longestRowBytes, line.length - this.#rowAt);
-      this.#move(path, this.#rowAt);
-      this.#flush();
-    } else if (line.length >= WRITE_BYTES) this.#flush();
-    this.#rowAt = line.length;
+    this.longestRowBytes = Math.max(this.longestRowBytes, this.#group.sizeBytes - this.#rowAt);
+    this.#file.endRow();
+    this.#rowAt = this.#group.sizeBytes;
   }
 
-  /** Takes back the row that was begun, and returns its bytes. */
+  /** Takes back the row that was begun, and returns its cells, each behind its page's number and its size. */
   cancelRow(): Buffer {
-    const begun = Buffer.from(this.line.bytes.subarray(this.#rowAt, this.line.length));
-    this.line.length = this.#rowAt;
-    return begun;
-  }
-
-  /** Ends the batch, and returns a SELECT of it. */
-  finish(columns: readonly SpoolColumn[]): string {
-    this.#flush();
-    // `read_json` is no faster, and holds 32 MiB or more in each thread.
-    let lines = `FROM read_csv(${quotePath(this.#path)}, columns = {content: 'VARCHAR'}, auto_detect = false,
-      header = false, delim = '\\t', quote = '', escape = '', new_line = '\\n', hive_partitioning = false,
-      max_line_size = ${MAX_LINE_BYTES + KIB}, buffer_size = ${2 * MAX_LINE_BYTES})`;
-    if (this.#longRowPaths.length > 0) {
-      lines += ` UNION ALL SELECT content FROM read_text([${this.#longRowPaths.map(quotePath).join(", ")}])`;
+    const parts: Uint8Array[] = [];
+    for (const [index, page] of this.#group.pages.entries()) {
+      const cell = page.cell();
+      if (!cell) continue;
+      const head = Buffer.allocUnsafe(8);
+      head.writeUInt32LE(cell.length, head.writeUInt32LE(index));
+      parts.push(head, cell);
+      page.takeBack();
     }
-    const shape = JSON.stringify(Object.fromEntries(columns.map(({ tag, field }) => [tag, shapeOf(field.type)])));
-    const values = columns.map(
-      ({ tag, field }) => `${restored(field.type, `r['${tag}']`)} AS ${quoteName(field.name)}`,
-    );
-    return `SELECT ${values.join(", ")} FROM (SELECT from_json(content, '${shape}') AS r FROM (${lines}))`;
+    return Buffer.concat(parts);
   }
 
-  async remove(): Promise<void> {
-    await Promise.all([this.#path, ...this.#longRowPaths].map((path) => rm(path, { force: true })));
-  }
-
-  #flush(): void {
-    this.#move(this.#path, 0);
-    this.line.clear();
-  }
-
-  /** The write only has to reach the page cache, and being synchronous it needs no queue. */
-  #move(path: string, start: number): void {
-    appendFileSync(path, this.line.bytes.subarray(start, this.line.length));
-    this.#writtenBytes += this.line.length - start;
-    this.line.length = start;
-  }
-}
-
-/** A type in the spool, as `from_json` is told it. */
-function shapeOf(type: DataType): Json {
-  if (type === "timestamp" || type === "timestamp_ntz") return "BIGINT";
-  if (typeof type === "string") return type === "binary" ? "VARCHAR" : duckType(type);
-  switch (type.type) {
-    case "struct":
-      return Object.fromEntries(type.fields.map((inner, position) => [position, shapeOf(inner.type)]));
-    case "array":
-      return [shapeOf(type.elementType)];
-    case "map":
-      return [{ 0: shapeOf(type.keyType), 1: shapeOf(type.valueType) }];
-  }
-}
-
-function restored(type: DataType, sql: string, depth = 0): string {
-  if (type === "timestamp") return `make_timestamptz(${sql})`;
-  if (type === "timestamp_ntz") return `make_timestamp(${sql})`;
-  if (typeof type === "string") return type === "binary" ? `from_base64(${sql})` : sql;
-  const each = `x${depth}`;
-  const part = (inner: DataType, of: string, index: number): string => restored(inner, `${of}['${index}']`, depth + 1);
-  switch (type.type) {
-    case "struct": {
-      const fields = type.fields.map((inner, index) => `${quoteName(inner.name)} := ${part(inner.type, sql, index)}`);
-      return `CASE WHEN ${sql} IS NOT NULL THEN struct_pack(${fields.join(", ")}) END`;
+  /** Begins a row with what `cancelRow` returned. */
+  resumeRow(cells: Buffer): void {
+    for (let at = 0; at < cells.length; ) {
+      const end = at + 8 + cells.readUInt32LE(at + 4);
+      this.#group.pages[cells.readUInt32LE(at)]?.addBytes(cells.subarray(at + 8, end));
+      at = end;
     }
-    case "array": {
-      const element = restored(type.elementType, each, depth + 1);
-      return element === each ? sql : `list_transform(${sql}, lambda ${each}: ${element})`;
-    }
-    case "map": {
-      const entry = `{'key': ${part(type.keyType, each, 0)}, 'value': ${part(type.valueType, each, 1)}}`;
-      return `map_from_entries(list_transform(${sql}, lambda ${each}: ${entry}))`;
-    }
+  }
+
+  /** Hands over the batch, and starts the next. The SELECT has the `hidden` columns after those of the schema. */
+  take(columns: readonly SpoolColumn[], hidden: readonly SpoolColumn[]): Rows {
+    const all = [...columns, ...hidden];
+    const cells = all.map(({ field, page }) => `${parsed(field.type, page)} AS ${page.name}`);
+    const values = all.map(({ field, page }) => `${restored(field.type, page)} AS ${quoteName(field.name)}`);
+    const sql = `SELECT ${values.join(", ")} FROM (SELECT ${cells.join(", ")} FROM ${this.#file.finish()})`;
+    const [path, count] = [this.#path, this.rowCount];
+    this.#path = this.#scratch.newPath();
+    this.#file = new PlainParquet(this.#path, this.#group);
+    this.rowCount = this.longestRowBytes = this.#rowAt = 0;
+    return { schema: struct(columns.map(({ field }) => field)), sql, count, release: () => rm(path, { force: true }) };
+  }
+
+  /** Drops what was not taken. */
+  remove(): Promise<void> {
+    return rm(this.#path, { force: true });
   }
 }

@@ -1,6 +1,5 @@
 /** A short text that is matched or written for every record, kept in the form in which that goes four bytes at a time. */
 export class Token {
-  readonly text: string;
   readonly sizeBytes: number;
   /** Little-endian. The last is filled up with zeros. */
   readonly words: readonly number[];
@@ -9,7 +8,6 @@ export class Token {
 
   /** `text` is not empty. */
   constructor(text: string) {
-    this.text = text;
     this.sizeBytes = Buffer.byteLength(text);
     const padded = Buffer.alloc(Math.ceil(this.sizeBytes / 4) * 4);
     padded.write(text);

@@ -1,5 +1,4 @@
 // Rows on their way from a database to DuckDB, in files of bounded size.
-import { closeSync, openSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { MIB } from "../../../base/units.ts";
 import { quoteName } from "../../../delta/duck-text.ts";
@@ -14,11 +13,11 @@ const PART_BYTES = 64 * MIB;
 /** Writes one file of blocks. */
 export type PartFormat = (
   columns: readonly JdbcColumn[],
-  write: (bytes: Uint8Array) => void,
+  path: string,
 ) => {
   add(block: Buffer): void;
   /** Returns DuckDB's expressions for the columns, and what they are selected from. */
-  finish(path: string): { readonly values: readonly string[]; readonly from: string };
+  finish(): { readonly values: readonly string[]; readonly from: string };
 };
 
 export interface Spooling {
@@ -57,24 +56,20 @@ async function fillPart(
   if (block.done) return undefined;
   const path = scratch.newPath(".rows");
   const release = (): Promise<void> => rm(path, { force: true });
-  // DuckDB's queries can hold all of the thread pool, and an asynchronous write would wait for them.
-  const file = openSync(path, "wx");
   let [bytes, count] = [0, 0];
   try {
-    const part = format(columns, (piece) => writeFileSync(file, piece));
+    const part = format(columns, path);
     for (; !block.done; block = await blocks.next()) {
       part.add(block.value.bytes);
       bytes += block.value.bytes.length;
       count += block.value.rowCount;
       if (bytes >= PART_BYTES) break;
     }
-    const { values, from } = part.finish(path);
+    const { values, from } = part.finish();
     const list = columns.map(({ field }, index) => `${values[index]} AS ${quoteName(field.name)}`).join(", ");
     return { schema: struct(columns.map(({ field }) => field)), sql: `SELECT ${list} FROM ${from}`, count, release };
   } catch (error) {
     await release();
     throw error;
-  } finally {
-    closeSync(file);
   }
 }

@@ -1,12 +1,12 @@
 // In a binary COPY, numbers and times travel as they are stored, which spares PostgreSQL printing them and DuckDB
 // parsing them. All else travels as its text.
 import type { DataType } from "../../../../delta/schema.ts";
+import type { FixedType } from "../../../columns/row-group.ts";
 import { refused } from "../column-types.ts";
 import type { JdbcColumn } from "../columns.ts";
-import type { ParquetType } from "../plain-parquet.ts";
 
 export interface BinaryForm {
-  readonly parquetType: ParquetType;
+  readonly parquetType: FixedType | "TEXT";
   /** PostgreSQL's expression for what is sent. It has this form even if the column has been altered meanwhile. */
   select(sql: string): string;
   /** DuckDB's expression for the value. */
@@ -14,7 +14,7 @@ export interface BinaryForm {
 }
 
 interface Fixed {
-  readonly parquetType: ParquetType;
+  readonly parquetType: FixedType;
   /** What the column must be, after `customSchema`, for this form to serve. */
   readonly types: readonly DataType[];
   readonly read?: (sql: string, column: JdbcColumn) => string;
@@ -87,5 +87,5 @@ export function binaryForm(column: JdbcColumn): BinaryForm {
     CAST_TO_TEXT.has(sourceType) && !column.isUserType
       ? `${sql}::pg_catalog.text`
       : `CASE WHEN pg_catalog.num_nulls(${sql}) = 0 THEN pg_catalog.concat(${sql}) END`;
-  return { parquetType: "BYTE_ARRAY", select, read: (sql) => column.fromText(sql) };
+  return { parquetType: "TEXT", select, read: (sql) => column.fromText(sql) };
 }

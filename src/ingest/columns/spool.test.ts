@@ -1,0 +1,55 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { GatheredTable } from "../../../test/support/gathered-table.ts";
+import { testDuck } from "../../../test/support/workshop.ts";
+import { parseDdl } from "../../delta/ddl.ts";
+
+const duck = await testDuck();
+
+const scalar = fc.oneof(
+  fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
+  fc.float({ noNaN: true, noDefaultInfinity: true }).map((value) => value.toPrecision(6)),
+  fc.bigInt({ min: -(2n ** 64n), max: 2n ** 64n }).map(String),
+  fc.integer({ min: -99_999, max: 99_999 }).chain((value) => fc.constantFrom(`${value}`, `${value / 100}`)),
+  fc.string({ unit: "binary", maxLength: 120, size: "max" }).map((value) => JSON.stringify(value)),
+  fc.date({ noInvalidDate: true, min: new Date(-1e13), max: new Date(1e13) }).map((value) => JSON.stringify(value)),
+  fc.constantFrom(
+    ...["-0", "-0.0", "1E+2", "0e9", "2.50", "1709287200.25", "true", "false", "null"],
+    ...['""', '"NaN"', '"-Infinity"', '"1.50"', '"/w=="', '"2024-03-01"', '"\\u0000\\/\\ud83d\\ude00"'],
+  ),
+);
+
+// A column's own value goes to DuckDB as text, and one in an array as JSON.
+test("a value is the same in a column of its own as in an array", async () => {
+  const types = "TINYINT BIGINT FLOAT DOUBLE DECIMAL(12,2) DECIMAL(38,18) BOOLEAN STRING BINARY DATE TIMESTAMP".split(
+    " ",
+  );
+  const schema = parseDdl(types.map((type, index) => `v${index} ${type}, a${index} ARRAY<${type}>`).join());
+  const indexes = [...types.keys(), "inferred"];
+  const values = ["0", "-0", ...fc.sample(scalar, 400)];
+  const table = await new GatheredTable(duck, { schema }).commit(
+    ...values.map((json) => `{${indexes.map((index) => `"v${index}":${json},"a${index}":[${json}]`).join()}}`),
+  );
+  const rows = await table.rows();
+  for (const index of indexes) {
+    const own = rows.map((row) => row[`v${index}`]);
+    expect(own).toEqual(rows.map((row) => row[`a${index}`][0]));
+    expect(own.some((value) => value !== null)).toBe(true);
+  }
+});
+
+test("columns that come late, rarely or not at all keep their rows in a long batch", async () => {
+  const table = new GatheredTable(duck);
+  for (let id = 0; id < 34_000; id++) {
+    table.add(
+      id % 1001 === 7 ? '{"id":"cut short' : `{"id":${id}${id > 20_000 && id % 3 === 0 ? `,"late":${id}` : ""}}`,
+    );
+  }
+  const { rows } = await table.gatherer.take();
+  const isBad = "_offset % 1001 = 7";
+  const [found] = await duck.all(`
+    SELECT count(*)::INT AS rows FROM (${rows.sql})
+    WHERE id IS NOT DISTINCT FROM if(${isBad}, NULL, _offset) AND (_raw_value IS NOT NULL) = (${isBad})
+      AND late IS NOT DISTINCT FROM if(id > 20000 AND id % 3 = 0, id, NULL) AND _headers IS NULL`);
+  expect(found).toEqual({ rows: 34_000 });
+});
