@@ -20,13 +20,14 @@ export async function draftCompaction(site: TableSite, base: Snapshot): Promise<
   const bins = binsOf(base);
   if (bins.length === 0) return undefined;
   const to = { site, definition, fileBytes: 2 * MAX_BIN_BYTES, keepsCopies: true };
-  const written = await fewAtATime(bins, async (bin) => {
+  const join = async (bin: readonly AddFile[]): Promise<AddFile[]> => {
     const partitionValues = bin[0]?.partitionValues ?? {};
     const files = await reading(site, definition, bin, (rows) => writePartition(to, partitionValues, rows));
     // Files are ordered by this time, here and where Spark starts a stream, so the new one takes its bin's place.
     const modificationTime = Math.min(...bin.map((file) => file.modificationTime));
     return files.map((file) => ({ ...file, modificationTime }));
-  });
+  };
+  const written = await site.duck.heavyWork.run(() => fewAtATime(bins, join));
   return { operation: "OPTIMIZE", definition, added: written.flat(), removed: bins.flat(), readsTable: false };
 }
 

@@ -1,5 +1,6 @@
 import type { Clock } from "../../base/clock.ts";
 import type { Batch, Stream } from "../source.ts";
+import { Cadence } from "./cadence.ts";
 
 interface PumpParts {
   readonly clock: Clock;
@@ -11,9 +12,6 @@ interface PumpParts {
   /** Called when all that was taken is stored. */
   readonly onStored: () => Promise<void>;
 }
-
-// While there is a backlog, a sink that waited for full batches would leave a core idle.
-const BACKLOG_FLUSH_MS = 1000;
 
 /**
  * Moves a stream's batches to `store` until the stream ends or the run is stopping. The next batch grows while the
@@ -34,18 +32,14 @@ export async function pump(stream: Stream, parts: PumpParts): Promise<"finished"
   }
 
   try {
-    let hadBacklog = stream.isCaughtUp === false;
-    const nextDueMs = (): number => clock.nowMs() + (hadBacklog ? Math.min(flushMs, BACKLOG_FLUSH_MS) : flushMs);
-    for (let dueAtMs = nextDueMs(); ; ) {
+    for (const cadence = new Cadence(stream, clock, flushMs); ; ) {
       const gathered = await stream.gather();
       const isLast = gathered === "ended" || isStopping();
-      const endsBacklog = hadBacklog && stream.isCaughtUp;
-      const isDue = sink === "idle" && (isHurried() || clock.nowMs() >= dueAtMs);
-      if (gathered === "more" && !isLast && !isDue && !endsBacklog && sink !== "failed") continue;
+      const isDue = sink === "idle" && (isHurried() || cadence.isIntervalOver);
+      if (gathered === "more" && !isLast && !isDue && !cadence.hasBacklogEnded && sink !== "failed") continue;
 
-      hadBacklog = (hadBacklog || gathered === "full") && stream.isCaughtUp === false;
       await storing;
-      dueAtMs = nextDueMs();
+      cadence.restart(gathered === "full");
       storing = storeAll(await stream.take());
       sink = "busy";
       storing.then(

@@ -3,7 +3,7 @@ import { UserError } from "../../base/user-error.ts";
 import { appIdOf, othersWithBookmarks } from "../../delta/commits/bookmarks.ts";
 import { DeltaLog } from "../../delta/commits/delta-log.ts";
 import { checkWritable } from "../../delta/commits/features.ts";
-import { binsOf, draftCompaction } from "../../delta/data/compaction.ts";
+import { draftCompaction } from "../../delta/data/compaction.ts";
 import type { Draft, Snapshot, TableSite } from "../../delta/table.ts";
 import type { DeltaPlace } from "./delta-place.ts";
 import { LoadJournal } from "./load-journal.ts";
@@ -85,10 +85,7 @@ export class DeltaWriter {
     const isTidyDue = this.site.clock.nowMs() >= this.#tidyAtMs;
     // Any commit of ours ends the load that came before it.
     if (isTidyDue) await this.journal.clear();
-    const compaction =
-      binsOf(snapshot).length > 0
-        ? await this.site.duck.heavyWork.run(() => draftCompaction(this.site, snapshot))
-        : undefined;
+    const compaction = await draftCompaction(this.site, snapshot);
     const outcome = compaction && (await this.#log.commit(snapshot, compaction));
     // A commit without our bookmark may have been rebased over one that moved it.
     if (outcome?.kind === "committed" && this.#bookmarkIsSame(snapshot, outcome.snapshot))
