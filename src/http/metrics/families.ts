@@ -44,7 +44,7 @@ export const FAMILIES: readonly Family[] = [
   // A pipeline that has yet to read its table says 0, and the leap from there would pass for new rows.
   counter("pipeline_rows_total", PIPELINE, "Rows committed by all runs, once there are any.",
     ({ pipelines }) => pipelines.map(({ name, kind, rows }) => [rows || undefined, name, kind])),
-  gauge("pipeline_last_commit_timestamp_seconds", PIPELINE, "When this run last committed to its table.",
+  gauge("pipeline_last_commit_timestamp_seconds", PIPELINE, "When the pipeline last committed to its table.",
     ({ pipelines }) => pipelines.map(({ name, kind, lastCommitAt = "" }) => [Date.parse(lastCommitAt) / 1000, name, kind])),
   gauge("pipeline_lag_records", PIPELINE, "Records of its topics that a pipeline has yet to read.",
     ({ pipelines }) => pipelines.map(({ name, kind, gauges }) => [gauges.recordsBehind, name, kind])),

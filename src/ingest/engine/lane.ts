@@ -1,3 +1,4 @@
+import type { Clock } from "../../base/clock.ts";
 import type { Json } from "../../base/json.ts";
 import type { Outlet } from "../sink.ts";
 import type { SourceTable } from "../source.ts";
@@ -9,14 +10,16 @@ export class Lane {
   readonly outlet: Outlet;
   /** A load of this same source that was begun and never committed. */
   readonly interrupted: LoadRecord | undefined;
+  readonly #clock: Clock;
 
-  static async open(table: SourceTable, outlet: Outlet): Promise<Lane> {
-    return new Lane(table, outlet, (await outlet.interruptedLoad()) as LoadRecord | undefined);
+  static async open(table: SourceTable, outlet: Outlet, clock: Clock): Promise<Lane> {
+    return new Lane(table, outlet, clock, (await outlet.interruptedLoad()) as LoadRecord | undefined);
   }
 
-  private constructor(table: SourceTable, outlet: Outlet, record: LoadRecord | undefined) {
+  private constructor(table: SourceTable, outlet: Outlet, clock: Clock, record: LoadRecord | undefined) {
     this.table = table;
     this.outlet = outlet;
+    this.#clock = clock;
     this.interrupted = record?.identity === table.identity && record.afterCommits === this.commits ? record : undefined;
   }
 
@@ -35,6 +38,7 @@ export class Lane {
 
   /** The state to store with a commit that takes the place of all rows. */
   replaced(position: Json | undefined, totals: Totals, runId: string | undefined): Progress {
-    return { ...totals, identity: this.table.identity, position, runId, commits: this.commits + 1 };
+    const { identity } = this.table;
+    return { ...totals, identity, position, runId, commits: this.commits + 1, commitMs: this.#clock.nowMs() };
   }
 }

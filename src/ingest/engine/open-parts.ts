@@ -32,7 +32,9 @@ export async function withOpened<T>(
   try {
     const source = await pipeline.source(contextOf(pipeline, surroundings, signal));
     try {
-      const lanes = await inBatches(source.tables, 8, async (table) => Lane.open(table, await sink.outlet(table)));
+      const lanes = await inBatches(source.tables, 8, async (table) =>
+        Lane.open(table, await sink.outlet(table), surroundings.clock),
+      );
       return await use({ source, lanes });
     } finally {
       await source.close();

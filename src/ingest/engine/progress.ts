@@ -11,6 +11,8 @@ export type Progress = Totals & {
   /** The run that last loaded or replaced the table, and must not do so again when it starts over. */
   readonly runId: string | undefined;
   readonly commits: number;
+  /** When the last of them began. */
+  readonly commitMs: number;
 };
 
 /** What is stored of a load from before its first chunk until its commit. Its fields are a stored format. */

@@ -293,6 +293,17 @@ describe("a stream", () => {
     expect(await table.rows()).toEqual(pairs(2));
   });
 
+  test("knows the time of an earlier run's last commit", async () => {
+    const table = rig(new ScriptedLog(pairs(2)));
+    const [first, second] = [table.start(), table.start()];
+    const startedMs = Date.now();
+    await first.run();
+    await second.run();
+    expect(second.status.written.rows).toBe(0);
+    expect(second.status.lastCommitMs).toBeGreaterThanOrEqual(startedMs);
+    expect(second.status.lastCommitMs).toBeLessThanOrEqual(first.status.lastCommitMs);
+  });
+
   test("waits out a storage outage, and says so meanwhile", async () => {
     const table = rig(new ScriptedLog(pairs(4)));
     table.faulty.isDown = true;

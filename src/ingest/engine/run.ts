@@ -134,6 +134,8 @@ export class PipelineRun {
   async #attempt({ source, lanes }: Opened): Promise<Outcome> {
     const { fullRefresh = false, once = false, onPositions } = this.#options;
     this.#lanes = lanes;
+    const storedMs = lanes.flatMap(({ progress }) => progress?.commitMs ?? []);
+    if (storedMs.length > 0) this.#note({ lastCommitMs: Math.max(this.#now.lastCommitMs ?? 0, ...storedMs) });
     onPositions?.(this.status);
     await this.#settle();
     this.#runId = runIdFor(lanes, source, this.#pipeline, { runId: this.#runId, fullRefresh });

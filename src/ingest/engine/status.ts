@@ -25,6 +25,7 @@ export interface RunStatus {
   /** The totals of all runs, as stored. */
   readonly tables: readonly TableStatus[];
   readonly gauges: Readonly<Record<string, number>>;
+  /** By this run or an earlier one. */
   readonly lastCommitMs: number | undefined;
   /** Whether it has got past its start: it has committed, or found that there was nothing to commit. */
   readonly hasWorked: boolean;

@@ -1,7 +1,7 @@
 import type { Identity } from "../../base/caller.ts";
 import type { SecretBox } from "../../base/secret-box.ts";
-import type { Totals } from "../engine/progress.ts";
 import type { CheckedFile, FileJob } from "./messages.ts";
+import type { Outcome } from "./supervised-job.ts";
 
 /** A pipeline file as the server keeps it. Variables are filled in at each start, and their values are never stored. */
 export interface KeptFile extends Omit<FileJob, "kind" | "text"> {
@@ -19,7 +19,7 @@ export interface SavedPipeline extends KeptFile, Omit<CheckedFile, "notices"> {
   /** New with each command, so that whichever broker runs the pipeline starts it afresh. */
   readonly commandId: string;
   /** As of when it last came to rest. */
-  readonly totals?: Totals;
+  readonly outcome?: Outcome;
 }
 
 const purposeOf = (owner: Identity): string => `pipeline of ${owner.id}`;

@@ -4,13 +4,12 @@ import type { Caller, Identity } from "../../base/caller.ts";
 import type { SecretBox } from "../../base/secret-box.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { FollowedTable } from "../../store/followed-table.ts";
-import { NO_TOTALS, sumOf } from "../engine/progress.ts";
 import { Errands } from "./errands.ts";
 import type { Ending, FileJob } from "./messages.ts";
 import { checkControl, mayControl, type OwnedParts, ownerOf } from "./owners.ts";
 import { PlacedJobs } from "./placed-jobs.ts";
 import { jobMaker, type SavedPipeline as Saved, sealText } from "./saved-pipeline.ts";
-import { type Condition, idleCondition, type PipelineReport, SupervisedJob } from "./supervised-job.ts";
+import { type Condition, idleCondition, outcomeOf, type PipelineReport, SupervisedJob } from "./supervised-job.ts";
 import { WorkerHost } from "./worker-host.ts";
 
 export type NewPipeline = Pick<FileJob, "fileName" | "text" | "fullRefresh"> & { readonly folder?: string };
@@ -22,8 +21,8 @@ interface SavedParts extends OwnedParts {
   readonly maxPerUser: number;
 }
 
-function reportOf(name: string, { owner, destination, state, totals }: Saved, ifRunning: Condition): PipelineReport {
-  const condition = state === "running" ? ifRunning : idleCondition(state, totals);
+function reportOf(name: string, { owner, destination, state, outcome }: Saved, ifRunning: Condition): PipelineReport {
+  const condition = state === "running" ? ifRunning : idleCondition(state, outcome);
   return { name, kind: "file", owner: owner.name, destination, ...condition };
 }
 
@@ -246,11 +245,11 @@ export class SavedPipelines {
     state: Saved["state"],
     applies: (saved: Saved) => boolean,
   ): Promise<void> {
-    const totals = sumOf(NO_TOTALS, job.condition);
+    const outcome = outcomeOf(job.condition);
     try {
       await this.#parts.records.change(async (commit) => {
         const saved = this.#saved.get(name);
-        if (saved && applies(saved)) await commit([{ key: name, value: JSON.stringify({ ...saved, state, totals }) }]);
+        if (saved && applies(saved)) await commit([{ key: name, value: JSON.stringify({ ...saved, state, outcome }) }]);
       });
     } catch (err) {
       this.#parts.logger.error({ err, pipeline: name }, `Could not note that a pipeline has ${state}`);

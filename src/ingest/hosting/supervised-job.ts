@@ -22,8 +22,15 @@ export interface PipelineReport extends Totals {
 
 export type Condition = Omit<PipelineReport, "name" | "kind" | "owner" | "destination" | "broker">;
 
-export function idleCondition(state: PipelineReport["state"], totals: Totals = NO_TOTALS): Condition {
-  return { state, ...sumOf(NO_TOTALS, totals), lastCommitAt: undefined, gauges: {}, problem: undefined };
+/** What is kept of a job that has come to rest. */
+export type Outcome = Totals & Pick<PipelineReport, "lastCommitAt">;
+
+export function outcomeOf({ lastCommitAt, ...totals }: Outcome): Outcome {
+  return { ...sumOf(NO_TOTALS, totals), lastCommitAt };
+}
+
+export function idleCondition(state: PipelineReport["state"], outcome?: Outcome): Condition {
+  return { state, ...NO_TOTALS, lastCommitAt: undefined, ...outcome, gauges: {}, problem: undefined };
 }
 
 const FIRST_BACKOFF_MS = 1000;
@@ -81,8 +88,8 @@ export class SupervisedJob {
     let backoffMs = FIRST_BACKOFF_MS;
     const onStatus = (status: JobStatus): void => {
       // A job that starts again knows nothing until it has read its table.
-      const tables = status.tables.length > 0 ? status.tables : (this.#status?.tables ?? []);
-      this.#status = { ...this.#status, ...status, tables, problem: status.problem, load: status.load };
+      const { tables, lastCommitMs } = status.tables.length > 0 ? status : (this.#status ?? status);
+      this.#status = { ...this.#status, ...status, tables, lastCommitMs, problem: status.problem, load: status.load };
       if (status.hasWorked || status.load?.rows) this.#failure = undefined;
       if (status.hasWorked) backoffMs = FIRST_BACKOFF_MS;
     };
