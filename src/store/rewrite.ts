@@ -19,15 +19,6 @@ export interface Rewrite {
   close(): Promise<void>;
 }
 
-/** Asserts that `entries` continue from `offset`, and gives their end. */
-export function endOfEntries(entries: readonly Entry[], offset: number): number {
-  for (const { baseOffset, endOffset } of entries) {
-    assert(baseOffset === offset && endOffset > offset, "entries continue without a gap");
-    offset = endOffset;
-  }
-  return offset;
-}
-
 /** The segments that `next` replaces, and the list with it in their place. Nothing, if a trim has reached them. */
 export function replaceRun<T extends SealedSegment>(
   sealed: readonly T[],

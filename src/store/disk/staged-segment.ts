@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { endOfEntries } from "../rewrite.ts";
+import { endOfEntries } from "../entries.ts";
 import type { Entry } from "../segments.ts";
 import { encodeFrames, FRAME_HEADER_BYTES } from "./frame.ts";
 import { SegmentIndex } from "./segment-index.ts";

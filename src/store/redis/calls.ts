@@ -1,7 +1,8 @@
 // How a command is run on one shard, so that its answer holds whichever replica is promoted next.
 import { messageOf } from "../../base/errors.ts";
 import { StoreError } from "../store-error.ts";
-import type { Command, Connection } from "./connection.ts";
+import type { Connection } from "./connection.ts";
+import type { Command } from "./resp.ts";
 import { withPulse } from "./scripts.ts";
 import type { Shard } from "./shard.ts";
 

@@ -1,26 +1,20 @@
-import { isIP } from "node:net";
-import { ErrorReply, RESP_TYPES, RedisClient } from "@redis/client";
+import { present } from "../../base/assert.ts";
 import type { CancelTimer, Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { StoreError, type StoreFailure } from "../store-error.ts";
 import type { Address } from "./address.ts";
-
-export type Command = readonly (string | Buffer)[];
+import { type Command, ErrorReply } from "./resp.ts";
+import { type Take, Wire } from "./wire.ts";
 
 const CONNECT_SECONDS = 4;
 const SILENCE_SECONDS = 10;
-const AS_BUFFERS = { typeMapping: { [RESP_TYPES.BLOB_STRING]: Buffer } };
-// The library's own createClient builds a class of all commands anew for each other address, which is slow.
-const PROTOCOL = { RESP: 2 } as const;
-const createClient = RedisClient.factory(PROTOCOL);
 
 /** One socket to Redis. It never reconnects or resends, and closes itself when replies stop coming. */
 export class Connection {
   readonly #address: Address;
   readonly #clock: Clock;
-  readonly #client: ReturnType<typeof newClient>;
-  readonly #abort = new AbortController();
   readonly #onClose: (reason: Error) => void;
+  #wire: Wire | undefined;
   #closedBy: Error | undefined;
   #pending = 0;
   #silentSeconds = 0;
@@ -30,8 +24,6 @@ export class Connection {
     this.#address = address;
     this.#clock = clock;
     this.#onClose = onClose;
-    this.#client = newClient(address, this.#abort.signal);
-    this.#client.on("error", (error: Error) => this.close(error));
   }
 
   /** How many commands await a reply. */
@@ -44,7 +36,10 @@ export class Connection {
     const { username, password, database } = this.#address;
     const cancel = this.#clock.after(CONNECT_SECONDS * 1000, () => this.close(silence(CONNECT_SECONDS)));
     try {
-      await this.#call("unavailable", () => this.#client.connect());
+      await this.#call("unavailable", () => {
+        this.#wire = new Wire(this.#address, (reason) => this.close(reason));
+        return this.#wire.connected;
+      });
       if (username || password) await this.read(["AUTH", ...(username ? [username] : []), password]);
       if (database !== 0) await this.read(["SELECT", String(database)]);
       return await this.read<string>(["INFO"]);
@@ -53,17 +48,12 @@ export class Connection {
     }
   }
 
-  read<Reply>(command: Command): Promise<Reply> {
-    return this.#call("unavailable", () => this.#client.sendCommand<Reply>(command));
-  }
-
-  /** As `read`, with Buffers in place of strings. */
-  readBytes<Reply>(command: Command): Promise<Reply> {
-    return this.#call("unavailable", () => this.#client.sendCommand<Reply>(command, AS_BUFFERS));
+  read<Reply>(command: Command, take?: Take<Reply>): Promise<Reply> {
+    return this.#call("unavailable", () => this.#open.send(command, take));
   }
 
   write<Reply>(command: Command): Promise<Reply> {
-    return this.#call("unknown", () => this.#client.sendCommand<Reply>(command));
+    return this.#call("unknown", () => this.#open.send<Reply>(command));
   }
 
   /** Lets the next command use a slot that this Cluster node is still importing, if `isAsking`. */
@@ -73,18 +63,22 @@ export class Connection {
     return this;
   }
 
-  /** After this, the connection takes no other command. */
-  subscribe(channels: string[], onMessage: () => void): Promise<void> {
-    return this.#call("unavailable", () => this.#client.subscribe(channels, onMessage));
+  /** After this, the connection takes no other command. The confirmation of a channel may count as a message. */
+  async subscribe(channels: string[], onMessage: () => void): Promise<void> {
+    this.#open.onPush = onMessage;
+    await this.read(["SUBSCRIBE", ...channels]);
   }
 
   close(reason: Error): void {
     if (this.#closedBy) return;
     this.#closedBy = reason;
     this.#cancelWatch?.();
-    if (this.#client.isOpen) this.#client.destroy();
-    this.#abort.abort();
+    this.#wire?.close(reason);
     this.#onClose(reason);
+  }
+
+  get #open(): Wire {
+    return present(this.#wire, "an opened connection");
   }
 
   async #call<Reply>(inDoubt: StoreFailure, send: () => Promise<Reply>): Promise<Reply> {
@@ -135,17 +129,4 @@ function failureOf(reply: string, inDoubt: StoreFailure): StoreFailure {
 
 function silence(seconds: number): Error {
   return new Error(`it was silent for ${seconds} s`);
-}
-
-// oxlint-disable-next-line typescript/explicit-function-return-type -- The client's type follows from its options.
-function newClient({ host, port, tls, ca }: Address, signal: AbortSignal) {
-  const socket = { host, port, signal, reconnectStrategy: false as const };
-  return createClient({
-    ...PROTOCOL,
-    socket: tls ? { ...socket, tls, ca, servername: isIP(host) ? undefined : host } : socket,
-    disableOfflineQueue: true,
-    disableClientInfo: true,
-    maintNotifications: "disabled",
-    commandOptions: { timeout: undefined },
-  });
 }

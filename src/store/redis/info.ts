@@ -15,11 +15,6 @@ export function isRewriting(info: Info): boolean {
   return info.aof_rewrite_in_progress === "1" || info.aof_rewrite_scheduled === "1";
 }
 
-/** Pairs up a reply of names and values in turn, as from HGETALL. */
-export function pairsOf<T>(reply: readonly T[]): [T, T][] {
-  return Array.from({ length: reply.length / 2 }, (_, index) => [reply[2 * index] as T, reply[2 * index + 1] as T]);
-}
-
 /** `standalone`, `sentinel` or `cluster`. */
 export function modeOf(info: Info): string | undefined {
   return info.redis_mode ?? info.server_mode;

@@ -1,6 +1,6 @@
 import { onRecords } from "./calls.ts";
-import type { Command } from "./connection.ts";
 import { type Keys, randomId } from "./keys.ts";
+import type { Command } from "./resp.ts";
 import type { Router } from "./router.ts";
 import { scripts } from "./scripts.ts";
 

@@ -3,18 +3,20 @@ import { UserError } from "../../base/user-error.ts";
 import type { Room } from "../store.ts";
 import type { Target } from "./address.ts";
 import { type Kind, onRecords } from "./calls.ts";
-import { type Command, isRedirect, replyOf } from "./connection.ts";
+import { isRedirect, replyOf } from "./connection.ts";
 import type { Context } from "./context.ts";
-import { enter } from "./entry.ts";
+import { enter } from "./enter.ts";
 import type { Keys } from "./keys.ts";
 import { Lease } from "./lease.ts";
 import { dataGone } from "./marks.ts";
 import { openTopology } from "./open-topology.ts";
 import { refusalOf } from "./refusals.ts";
+import type { Command } from "./resp.ts";
 import { Router } from "./router.ts";
 import { keyOf } from "./scripts.ts";
 import type { SentinelLogin } from "./sentinel.ts";
 import { POLL_MS, type Topology } from "./topology.ts";
+import type { Take } from "./wire.ts";
 
 const RELEASE_MS = 1000;
 // Long enough for the first sync of a new set-up, which Redis delays by 5 s.
@@ -99,9 +101,9 @@ export class Link {
   }
 
   /** Reads what a stream is known to hold, which needs no barrier. */
-  readBytes<Reply>(command: Command): Promise<Reply> {
+  readStream<Reply>(command: Command, take?: Take<Reply>): Promise<Reply> {
     return this.router.run(keyOf(command), ({ shard, isAsking }) =>
-      shard.session.reads.asking(isAsking).readBytes<Reply>(command),
+      shard.session.reads.asking(isAsking).read(command, take),
     );
   }
 

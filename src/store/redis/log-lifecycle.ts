@@ -1,15 +1,15 @@
 import type { SegmentLog } from "../segments.ts";
 import { MissingLogError, StoreError } from "../store-error.ts";
 import { addToBlocks } from "./blocks.ts";
-import { SEAL } from "./entries.ts";
-import { pairsOf } from "./info.ts";
 import { randomId } from "./keys.ts";
 import type { Link } from "./link.ts";
 import { RedisLog } from "./log.ts";
 import { parseLogRecord, type Segment, streamIdsOf } from "./log-record.ts";
 import { Ownership, untilUnchanged } from "./ownership.ts";
+import { pairsOf } from "./resp.ts";
 import { scripts } from "./scripts.ts";
 import { Stage } from "./stage.ts";
+import { SEAL } from "./stream-entry.ts";
 
 export async function createLog(link: Link, name: string): Promise<void> {
   const keys = link.keys.log(name);
@@ -40,7 +40,7 @@ export function claimLog(link: Link, name: string): Promise<SegmentLog> {
 /** Fills in the blocks of a frozen segment, which only its last owner knew. */
 async function measure(link: Link, stream: string, { baseOffset, endOffset, blocks }: Segment): Promise<void> {
   for (let offset = baseOffset; offset < endOffset; ) {
-    const sizes = await link.readBytes<(Buffer | number)[]>(scripts.measure([stream], [offset]));
+    const sizes = await link.readStream<(string | number)[]>(scripts.measure([stream], [offset]));
     if (sizes.length === 0) return;
     for (const [entryEnd, bytes] of pairsOf(sizes.map(Number))) {
       addToBlocks(blocks, entryEnd, bytes);

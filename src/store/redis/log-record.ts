@@ -2,7 +2,7 @@
 import type { SealedSegment } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import type { Block } from "./blocks.ts";
-import { pairsOf } from "./info.ts";
+import { pairsOf } from "./resp.ts";
 
 const SEGMENT = "segment:";
 

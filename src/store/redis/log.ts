@@ -1,16 +1,18 @@
 import { assert } from "../../base/assert.ts";
+import { allocateNew } from "../../base/buffer-pool.ts";
 import { partitionPoint } from "../../base/search.ts";
+import { copyEntries, endOfEntries, sizeOfEntries } from "../entries.ts";
 import { type Rewrite, replaceRun } from "../rewrite.ts";
 import type { AppendOptions, Entry, SealedSegment, SegmentLog } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import { addToBlocks, readLimit } from "./blocks.ts";
-import { fieldsOf, SEAL, type StreamEntry, soundEntries } from "./entries.ts";
 import { type LogKeys, randomId } from "./keys.ts";
 import type { Link } from "./link.ts";
 import { type LogRecord, type Sealed, type Segment, segmentField, segmentValue } from "./log-record.ts";
 import type { Ownership } from "./ownership.ts";
 import { scripts } from "./scripts.ts";
 import type { Stage } from "./stage.ts";
+import { fieldsOf, SEAL, type StreamEntry, soundEntries } from "./stream-entry.ts";
 
 /** A claimed log, each of whose segments is a stream. */
 export class RedisLog implements SegmentLog {
@@ -60,13 +62,8 @@ export class RedisLog implements SegmentLog {
   async append(entries: readonly Entry[], { useReserve = false }: AppendOptions = {}): Promise<void> {
     assert(!this.#isFrozen, "a claimed log is rolled before it takes appends");
     if (entries.length === 0) return;
-    let { endOffset } = this;
-    let bytes = 0;
-    for (const entry of entries) {
-      assert(entry.baseOffset === endOffset && entry.endOffset > endOffset, "entries continue the log");
-      endOffset = entry.endOffset;
-      bytes += entry.bytes.length;
-    }
+    const endOffset = endOfEntries(entries, this.endOffset);
+    const bytes = sizeOfEntries(entries);
     const key = this.#keyOf(this.#open);
     const add = useReserve ? scripts.appendWhenFull([key], []) : ["XADD", key, "NOMKSTREAM"];
     const command = [...add, `${endOffset}-0`, ...fieldsOf(entries)];
@@ -76,7 +73,7 @@ export class RedisLog implements SegmentLog {
     this.#open = { ...this.#open, endOffset };
   }
 
-  async read(offset: number, maxBytes: number): Promise<Entry[]> {
+  async read(offset: number, maxBytes: number, allocate = allocateNew): Promise<Entry[]> {
     this.#ownership.require();
     assert(offset < this.endOffset, "a read starts below the end");
     const segment = this.#segmentAt(offset);
@@ -84,11 +81,13 @@ export class RedisLog implements SegmentLog {
     // Blocks hold only what was acknowledged, so an append in flight lies past the limit.
     const limit = readLimit(segment, offset, maxBytes) ?? segment.endOffset;
     const command = ["XRANGE", this.#keyOf(segment), `${offset + 1}-0`, `${limit}-0`];
-    const entries = soundEntries(await this.#link.readBytes<StreamEntry[]>(command), offset, maxBytes);
+    const entries = await this.#link.readStream(command, (reply: StreamEntry[]) =>
+      copyEntries(soundEntries(reply, offset, maxBytes), allocate),
+    );
     if (entries.length > 0) return entries;
 
     await this.#lastDrop;
-    if (this.#segmentAt(offset)?.streamId !== segment.streamId) return this.read(offset, maxBytes);
+    if (this.#segmentAt(offset)?.streamId !== segment.streamId) return this.read(offset, maxBytes, allocate);
     throw await this.#damage(`Offset ${offset} in ${this.#keyOf(segment)} is missing or fails its checksum.`);
   }
 

@@ -2,9 +2,10 @@ import { sharedCheck } from "../../base/shared-check.ts";
 import { EPOCH_ORIGIN_SECONDS } from "../store.ts";
 import { StoreError } from "../store-error.ts";
 import { append, type Hop, onRecords } from "./calls.ts";
-import { type Command, replyOf } from "./connection.ts";
+import { replyOf } from "./connection.ts";
 import { randomId } from "./keys.ts";
 import type { Link } from "./link.ts";
+import type { Command } from "./resp.ts";
 import type { Attempt } from "./router.ts";
 import type { Shard } from "./shard.ts";
 

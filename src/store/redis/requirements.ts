@@ -2,7 +2,8 @@
 import { UserError } from "../../base/user-error.ts";
 import { type Connection, replyOf } from "./connection.ts";
 import { type Context, isDeclared } from "./context.ts";
-import { type Info, modeOf, pairsOf } from "./info.ts";
+import { type Info, modeOf } from "./info.ts";
+import { pairsOf } from "./resp.ts";
 
 const OR_RELAX = "Or set KORVET_DURABILITY=relaxed, and accept that a crash can lose acknowledged writes.";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Command } from "./connection.ts";
+import type { Command } from "./resp.ts";
 
 type Script = (keys: readonly string[], args: readonly (string | number)[]) => Command;
 

@@ -2,8 +2,8 @@ import { UserError } from "../../base/user-error.ts";
 import { type Address, addressAt, nameOf, type Target } from "./address.ts";
 import { type Connection, replyOf } from "./connection.ts";
 import type { Context } from "./context.ts";
-import { pairsOf } from "./info.ts";
 import { refusalOf } from "./refusals.ts";
+import { pairsOf } from "./resp.ts";
 import type { Primary, Topology } from "./topology.ts";
 import { refreshAll, Watcher } from "./watcher.ts";
 

@@ -5,7 +5,7 @@ import { Connection } from "./connection.ts";
 import { type Info, parseInfo } from "./info.ts";
 
 // Redis reads about one large command from each client between two syncs, so appends share a sync only across sockets.
-const APPEND_CONNECTIONS = 4;
+const APPEND_CONNECTIONS = 8;
 
 /**
  * The connections to one run of a Redis server, which close together. Each kind of traffic has its own, so that small

@@ -1,14 +1,14 @@
 import { present } from "../../base/assert.ts";
-import { endOfEntries } from "../rewrite.ts";
+import { endOfEntries, sizeOfEntries } from "../entries.ts";
 import type { Entry } from "../segments.ts";
 import { StoreError } from "../store-error.ts";
 import { addToBlocks } from "./blocks.ts";
-import type { Command } from "./connection.ts";
-import { fieldsOf, SEAL } from "./entries.ts";
 import { type LogKeys, randomId } from "./keys.ts";
 import { type Sealed, type Segment, segmentField, segmentValue } from "./log-record.ts";
 import type { Ownership } from "./ownership.ts";
+import type { Command } from "./resp.ts";
 import { scripts } from "./scripts.ts";
+import { fieldsOf, SEAL } from "./stream-entry.ts";
 
 /** Where a log's rewrites are put together: one stream at most, which the log's record names as `staged`. */
 export class Stage {
@@ -31,7 +31,7 @@ export class Stage {
   async append(baseOffset: number, entries: readonly Entry[]): Promise<void> {
     const segment = this.#segment ?? (await this.#open(baseOffset));
     const endOffset = endOfEntries(entries, segment.endOffset);
-    const sizeBytes = entries.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    const sizeBytes = sizeOfEntries(entries);
     const command = ["XADD", this.#keys.stream(segment.streamId), "NOMKSTREAM", `${endOffset}-0`, ...fieldsOf(entries)];
     const id = await this.#ownership.append(command, sizeBytes, false);
     if (id === null) throw await this.#lost();

@@ -3,9 +3,9 @@ import { sharedCheck } from "../../base/shared-check.ts";
 import { StoreError } from "../store-error.ts";
 import type { Change, Expectation, OwnedTable, Table } from "../tables.ts";
 import { onRecords } from "./calls.ts";
-import { pairsOf } from "./info.ts";
 import type { Link } from "./link.ts";
 import { Ownership } from "./ownership.ts";
+import { pairsOf } from "./resp.ts";
 import type { Attempt } from "./router.ts";
 import { scripts } from "./scripts.ts";
 
