@@ -1,5 +1,6 @@
 import { constants } from "node:crypto";
 import type { SecureContextOptions, Server } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
 import { type Clock, repeat } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Logger } from "../base/logger.ts";
@@ -61,7 +62,7 @@ export class Certificates {
   async #reload(): Promise<void> {
     try {
       const pems = await readPems(this.#files);
-      if (JSON.stringify(pems) !== JSON.stringify(this.#pems)) {
+      if (!isDeepStrictEqual(pems, this.#pems)) {
         this.#pems = this.#checked(pems);
         for (const server of this.#servers) server.setSecureContext({ ...POLICY, ...pems });
       }

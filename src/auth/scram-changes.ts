@@ -1,4 +1,4 @@
-// Kafka's rules for AlterUserScramCredentials (KIP-554).
+// Kafka's rules for describing and altering SCRAM credentials (KIP-554).
 import { type Refusal, refuse } from "../base/refusal.ts";
 import type { ScramMechanism } from "./directory.ts";
 import { HASHES, MAX_ITERATIONS, MIN_ITERATIONS, type ScramSecrets, scramSecretOf } from "./passwords.ts";
@@ -15,6 +15,11 @@ export interface ScramUpsert {
 export type ScramRefusal = Refusal<
   "CLUSTER_AUTHORIZATION_FAILED" | "DUPLICATE_RESOURCE" | "RESOURCE_NOT_FOUND" | "UNACCEPTABLE_CREDENTIAL"
 >;
+
+export type ScramSummary = Pick<ScramUpsert, "mechanism" | "iterations">;
+
+export const summaryOf = (secrets: ScramSecrets): ScramSummary[] =>
+  Object.entries(secrets).map(([key, { iterations }]) => ({ mechanism: key as ScramMechanism, iterations }));
 
 export function alteredSecrets(
   before: ScramSecrets,

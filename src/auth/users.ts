@@ -10,13 +10,13 @@ import type { Directory, Purge, ScramMechanism } from "./directory.ts";
 import { Logins } from "./logins.ts";
 import { BUILT_IN_NAMES, EVERYONE, foldName, validName } from "./names.ts";
 import { secretsOf } from "./passwords.ts";
+import { Removals } from "./removals.ts";
 import { type Entry, Roster, type User, type Write } from "./roster.ts";
-import { alteredSecrets, type ScramRefusal, type ScramUpsert } from "./scram-changes.ts";
-import { hashToken, isLive, newToken, type TokenRecord, withoutFamily } from "./tokens.ts";
+import { alteredSecrets, type ScramRefusal, type ScramSummary, type ScramUpsert, summaryOf } from "./scram-changes.ts";
+import { hashToken, isLive, newToken, type TokenRecord, withoutFamily, withToken } from "./tokens.ts";
 
 const MAX_NAMES = 10_000;
 const MAX_GROUPS_OF_A_USER = 100;
-const MAX_TOKENS_OF_A_USER = 100;
 
 export interface UsersOptions {
   readonly records: FollowedTable;
@@ -28,7 +28,7 @@ export interface UsersOptions {
 /** The users, their groups and their tokens. `by` is for the audit log: whoever calls has checked its rights. */
 export class Users extends Logins implements Directory {
   readonly #audit: Audit;
-  readonly #purges: Purge[] = [];
+  readonly #removals: Removals;
 
   static async open(options: UsersOptions): Promise<Users> {
     return new Users(await Roster.open(options.records), options);
@@ -37,6 +37,7 @@ export class Users extends Logins implements Directory {
   private constructor(roster: Roster, { adminToken, clock, audit }: UsersOptions) {
     super(roster, adminToken, clock);
     this.#audit = audit;
+    this.#removals = new Removals(roster);
   }
 
   /** All but `admin`, by name. */
@@ -52,7 +53,7 @@ export class Users extends Logins implements Directory {
   async create(by: Caller, text: string, options: { password?: string; groups?: string[] } = {}): Promise<Caller> {
     const name = validName(text);
     const secrets = options.password === undefined ? {} : await secretsOf(options.password);
-    return this.#changeName(name, async (write) => {
+    return this.#removals.onceFree(name, async (write) => {
       const groups = this.#checkedGroups(options.groups ?? []);
       await this.#add(write, name, { ...this.#newUser(), groups, secrets });
       this.#record(by, "user.create", `user:${name}`, groups.length > 0 ? `in ${groups.join(", ")}` : undefined);
@@ -62,7 +63,7 @@ export class Users extends Logins implements Directory {
 
   async createGroup(by: Caller, text: string): Promise<void> {
     const name = validName(text);
-    await this.#changeName(name, (write) => this.#add(write, name, { kind: "group" }));
+    await this.#removals.onceFree(name, (write) => this.#add(write, name, { kind: "group" }));
     this.#record(by, "group.create", `group:${name}`);
   }
 
@@ -71,26 +72,23 @@ export class Users extends Logins implements Directory {
     const name = foldName(text);
     if (BUILT_IN_NAMES.includes(name)) throw new UserError(`${name} is built in.`, "It cannot be deleted.");
     await this.roster.change(async (write) => {
-      if (this.#deletionOf(name)) return;
+      if (this.#removals.isUnderWay(name)) return;
       if (this.roster.entry(name)?.kind !== kind) throw notFound(kind, name);
       const members = this.list().filter(([, { groups }]) => groups.includes(name));
       const left = members.map(([member, user]) => [member, { ...user, groups: without(user.groups, name) }] as const);
       await write([name, { kind: "deleted", id: randomUUID() }], ...left);
       this.#record(by, `${kind}.delete`, `${kind}:${name}`);
     });
-    await this.#purge(name);
+    await this.#removals.finish(name);
   }
 
   onRemoval(purge: Purge, rights?: FollowedTable): void {
-    this.#purges.push(purge);
-    // Or a broker that lags could learn of a namesake while it still holds the rights of the one before.
-    if (rights) this.roster.table.keepBehind(rights);
+    this.#removals.add(purge, rights);
   }
 
   /** Finishes the deletions that a crash cut short. Call it once all that keep rights have called `onRemoval`. */
-  async finishRemovals(): Promise<void> {
-    await this.catchUp();
-    for (const [name] of this.roster.all("deleted")) await this.#purge(name);
+  finishRemovals(): Promise<void> {
+    return this.#removals.finishAll();
   }
 
   /** `undefined` leaves the user with no password. */
@@ -122,14 +120,7 @@ export class Users extends Logins implements Directory {
     const token = newToken();
     const id = randomBytes(6).toString("hex");
     const record = { id, hash: hashToken(token), createdAtMs: this.clock.nowMs(), ...terms };
-    await this.#alter(name, () => {
-      const tokens = this.tokensOf(name);
-      if (terms.parent !== undefined && !tokens.some((other) => other.id === terms.parent)) {
-        throw new ApiError("UNAUTHENTICATED", "The token in use has just been revoked.", "Use another.");
-      }
-      if (tokens.length < MAX_TOKENS_OF_A_USER) return { tokens: [...tokens, record] };
-      throw tooMany(`A user can have ${MAX_TOKENS_OF_A_USER} tokens.`, "Revoke one first.");
-    });
+    await this.#alter(name, () => ({ tokens: withToken(this.tokensOf(name), record) }));
     this.#record(by, "token.create", `user:${foldName(name)}`, id);
     return { ...record, token };
   }
@@ -145,14 +136,8 @@ export class Users extends Logins implements Directory {
   }
 
   /** The users that have a password. */
-  scramSummaries(): Map<string, { mechanism: ScramMechanism; iterations: number }[]> {
-    const summaries = this.list().map(([name, { secrets }]) => {
-      const kept = Object.entries(secrets).map(([key, { iterations }]) => ({
-        mechanism: key as ScramMechanism,
-        iterations,
-      }));
-      return [name, kept] as const;
-    });
+  scramSummaries(): Map<string, ScramSummary[]> {
+    const summaries = this.list().map(([name, { secrets }]) => [name, summaryOf(secrets)] as const);
     return new Map(summaries.filter(([, kept]) => kept.length > 0));
   }
 
@@ -169,7 +154,7 @@ export class Users extends Logins implements Directory {
     }
     try {
       const name = validName(text);
-      return await this.#changeName(name, async (write) => {
+      return await this.#removals.onceFree(name, async (write) => {
         const user = this.roster.user(name);
         const secrets = alteredSecrets(user?.secrets ?? {}, upserts, deletions);
         if ("kind" in secrets) return secrets;
@@ -198,15 +183,6 @@ export class Users extends Logins implements Directory {
     );
   }
 
-  /** Runs a change that may take the name, once no deleted user or group holds it. */
-  async #changeName<T>(name: string, task: (write: Write) => Promise<T>): Promise<T> {
-    for (;;) {
-      const done = await this.roster.change(async (write) => !this.#deletionOf(name) && { result: await task(write) });
-      if (done) return done.result;
-      await this.#purge(name);
-    }
-  }
-
   async #add(write: Write, name: string, entry: Entry): Promise<void> {
     if (this.knows(name)) {
       const problem = `There is already a ${this.named(name) ? "user" : "group"} named ${name}.`;
@@ -221,22 +197,6 @@ export class Users extends Logins implements Directory {
     return this.roster.change((write) => {
       const user = this.#user(name);
       return write([name, { ...user, ...change(user) }]);
-    });
-  }
-
-  #deletionOf(name: string): string | undefined {
-    const entry = this.roster.entry(name);
-    return entry?.kind === "deleted" ? entry.id : undefined;
-  }
-
-  /** Other brokers may do the same at once, and be done long before this one. */
-  async #purge(name: string): Promise<void> {
-    const deletion = this.#deletionOf(name);
-    if (!deletion) return;
-    const isDue = (): Promise<boolean> => this.catchUp().then(() => this.#deletionOf(name) === deletion);
-    for (const purge of this.#purges) await purge(name, isDue);
-    await this.roster.change(async (write) => {
-      if (this.#deletionOf(name) === deletion) await write([name, undefined]);
     });
   }
 

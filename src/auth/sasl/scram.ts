@@ -1,5 +1,6 @@
 import { createHash, createHmac, randomUUID, timingSafeEqual } from "node:crypto";
 import type { Directory, ScramMechanism } from "../directory.ts";
+import { HASHES } from "../passwords.ts";
 import { AS_ANOTHER, ESCAPED_NAME, type Exchange, flawed, isSelf, unescaped } from "./mechanism.ts";
 
 const EXTENSIONS = "(?:,[a-zA-Z]+=[^,]*)*";
@@ -13,7 +14,7 @@ export function scram(
   directory: Pick<Directory, "scramSecret">,
   newNonce: () => string = randomUUID,
 ): Exchange {
-  const hash = mechanism === "SCRAM-SHA-256" ? "sha256" : "sha512";
+  const hash = HASHES[mechanism].name;
   return async (first) => {
     const [, header, authzid = "", greeting, escapedName = "", clientNonce] = CLIENT_FIRST.exec(first) ?? [];
     if (header === undefined) return flawed("The first message is malformed, or asks for channel binding");
