@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { newToken } from "../auth/tokens.ts";
 import { messageOf } from "../base/errors.ts";
 import { UserError } from "../base/user-error.ts";
-import { keptSecret } from "./kept-secret.ts";
+import { keptSecret, secretIn } from "./kept-secret.ts";
 import type { Settings } from "./settings.ts";
 
 export interface AdminToken {
@@ -23,7 +23,7 @@ export async function knownAdminToken(settings: Settings): Promise<string> {
       "Start it with `korvet serve`. Then run this in the same folder, or set KORVET_DATA_DIR or KORVET_ADMIN_TOKEN as it has them.",
     );
   });
-  return kept.trim();
+  return secretIn(kept, pathOf(settings), "KORVET_ADMIN_TOKEN");
 }
 
 /** The configured token, or else the one in the data folder, which is made on the first start. */

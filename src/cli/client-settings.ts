@@ -6,5 +6,6 @@ export const clientSettings = {
     meaning: "For commands: the password or token of [`--user`](cli.md#choosing-the-server)",
     otherwise: "none",
     isSecret: true,
+    keepsSpaces: true,
   }),
 };

@@ -41,6 +41,9 @@ function check(setting: Setting, { value, source }: Given): void {
   throw new UserError(`${source} ${shown}.`, `It must be ${issue.message}.`);
 }
 
+const tidied = ({ keepsSpaces }: Setting, value: string): string =>
+  keepsSpaces ? value.replace(/[\r\n]\s*$/, "") : value.trim();
+
 /** advertisedHost, advertised-host and ADVERTISED_HOST are one key. */
 const fold = (key: string): string => key.toLowerCase().replace(/[-_.]/g, "");
 
@@ -61,7 +64,7 @@ async function fromFile(path: string): Promise<Map<Setting, Given>> {
     }
     const earlier = given.get(setting);
     if (earlier !== undefined) throw new UserError(`${source} repeats ${earlier.source}.`, "Remove one of them.");
-    if (value.trim() !== "") given.set(setting, { value: value.trim(), source });
+    if (value.trim() !== "") given.set(setting, { value: tidied(setting, value), source });
   }
   return given;
 }
@@ -69,16 +72,15 @@ async function fromFile(path: string): Promise<Map<Setting, Given>> {
 function fromEnvironment(environment: Environment, warn: (warning: string) => void): Map<Setting, Given> {
   const variables = SETTINGS.map(({ variable }) => variable);
   const given = new Map<Setting, Given>();
-  for (const [name, raw] of Object.entries(environment)) {
-    const value = raw?.trim();
-    if (!/^KORVET_/i.test(name) || !value) continue;
+  for (const [name, value] of Object.entries(environment)) {
+    if (!/^KORVET_/i.test(name) || !value?.trim()) continue;
     const setting = SETTINGS.find(({ variable }) => variable === name);
     if (setting === undefined) {
       warn(`${name} is not a setting, and is ignored. The nearest is ${closest(name.toUpperCase(), variables)}.`);
     } else if (name.endsWith("_PORT") && value.startsWith("tcp://")) {
       warn(`${name} is ignored: it holds a tcp:// address, as Kubernetes sets for a Service, and not a port number.`);
     } else {
-      given.set(setting, { value, source: name });
+      given.set(setting, { value: tidied(setting, value), source: name });
     }
   }
   return given;

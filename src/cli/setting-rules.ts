@@ -1,17 +1,23 @@
 // What settings are made of.
+
 import { isIP } from "node:net";
 import { homedir } from "node:os";
 import * as z from "zod/mini";
 import { isWildcard } from "../base/hosts.ts";
 import { UserError } from "../base/user-error.ts";
 import { normalLocation } from "../objects/location.ts";
+import { bareHost } from "./http-hosts.ts";
 
 export interface About {
   readonly meaning: string;
   /** What happens when a setting with no default is left out. */
   readonly otherwise?: string;
   readonly isSecret?: true;
+  /** For a password, which may start or end with one. */
+  readonly keepsSpaces?: true;
 }
+
+export const MAX_INT32 = 2 ** 31 - 1;
 
 export const about = z.registry<About>();
 export const setting = <T extends z.ZodMiniType>(type: T, facts: About): T => {
@@ -55,7 +61,7 @@ function isLocation(value: string): boolean {
 
 const host = (rule: string): z.ZodMiniString<string> =>
   z.string().check(
-    z.overwrite((value) => value.replace(/^\[(.*)\]$/, "$1")),
+    z.overwrite(bareHost),
     z.refine((value) => isIP(value) !== 0 || /^\w[\w.-]*$/.test(value), { error: rule, abort: true }),
   );
 
@@ -67,5 +73,3 @@ export const advertisedHost = (prefix: string, portVariable = `${prefix}_ADVERTI
       error: `an address that clients can connect to; to listen on every interface, put the wildcard in ${prefix}_HOST`,
     }),
   );
-
-export const MAX_INT32 = 2 ** 31 - 1;

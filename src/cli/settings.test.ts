@@ -83,6 +83,11 @@ describe("reading", () => {
     });
   });
 
+  test("a password keeps its spaces, and loses only its line's end", async () => {
+    expect((await settingsOf({ KORVET_PASSWORD: " a b \r" })).password).toBe(" a b ");
+    expect((await settingsOf({}, "redis.sentinelPassword: ' a b ' \r\n")).redis.sentinelPassword).toBe(" a b ");
+  });
+
   test("a file of comments gives the defaults", async () => {
     expect(await settingsOf({}, "# nothing yet\n")).toEqual(await settingsOf({}));
   });

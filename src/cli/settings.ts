@@ -11,8 +11,6 @@ import { peerSettings } from "./peer-settings.ts";
 import { type About, about, location, MAX_INT32, oneOf, path, setting, text, wholeNumber } from "./setting-rules.ts";
 import { sqlSettings } from "./sql-settings.ts";
 
-const anyText = text("any text", () => true);
-
 const redisUri = text(
   "redis://[USER:PASSWORD@]HOST[:PORT][,HOST...][/DB] or redis+sentinel://[USER:PASSWORD@]HOST[:PORT][,HOST...]/NAME, or the same with rediss, with any / ? # or % in the password percent-encoded",
   (value) =>
@@ -45,16 +43,17 @@ export const settingsSchema = z.object({
       meaning: "PEM file of the authority that signed Redis's certificate",
       otherwise: "Node.js's authorities",
     }),
-    sentinelUsername: setting(z.optional(anyText), {
+    sentinelUsername: setting(z.optional(z.string()), {
       meaning: "User on the sentinels",
       otherwise: "their default user",
     }),
-    sentinelPassword: setting(z.optional(anyText), {
+    sentinelPassword: setting(z.optional(z.string()), {
       meaning: "Password of the sentinels",
       otherwise: "none",
       isSecret: true,
+      keepsSpaces: true,
     }),
-    declared: setting(z.optional(anyText), {
+    declared: setting(z.optional(z.string()), {
       meaning: "What a managed Redis provides but does not show: `fsync`, `replicas=N` or both",
       otherwise: "nothing",
     }),
