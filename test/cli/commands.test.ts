@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createProgram } from "../../src/cli/program.ts";
 import { KorvetServer, korvet } from "../support/korvet-server.ts";
+import { inThisProcess } from "./command.ts";
 import { testEverydayCommands } from "./everyday-commands.ts";
 
 let server: KorvetServer;
@@ -9,7 +10,8 @@ beforeAll(async () => {
 });
 afterAll(() => server.remove());
 
-testEverydayCommands(() => server.bootstrap);
+// The interop suite runs each of them in a process of its own.
+testEverydayCommands(() => server.bootstrap, inThisProcess);
 
 test("without --bootstrap-server, a command finds the configured server", async () => {
   const program = korvet(["produce", "local"], { env: server.env, input: "a\n" });

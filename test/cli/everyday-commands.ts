@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { Kafka, logLevel, Partitioners } from "kafkajs";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../support/scratch.ts";
-import { commandWith } from "./command.ts";
+import { commandWith, inOwnProcess } from "./command.ts";
 
 /** What `topics`, `groups`, `produce` and `consume` do on any Kafka server. KafkaJS is the independent witness. */
-export function testEverydayCommands(bootstrap: () => string) {
-  const { run, start, json, failure } = commandWith(() => ["--bootstrap-server", bootstrap()]);
+export function testEverydayCommands(bootstrap: () => string, execute = inOwnProcess) {
+  const { run, start, json, failure } = commandWith(() => ["--bootstrap-server", bootstrap()], execute);
   const kafka = (clientId = "test") => new Kafka({ clientId, brokers: [bootstrap()], logLevel: logLevel.NOTHING });
 
   async function seed(topic: string, numPartitions: number, messages) {

@@ -1,15 +1,15 @@
-// The Kafka-side commands on a secured server. They run in this process, as each would cost more to start than to run.
+// The Kafka-side commands on a secured server.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { describeFailure } from "../../src/cli/failure.ts";
-import { createProgram } from "../../src/cli/program.ts";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { serverCertificate } from "../support/certificates.ts";
 import { KorvetServer } from "../support/korvet-server.ts";
 import { freePort } from "../support/ports.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { addUser } from "../support/secured-server.ts";
 import { TcpProxy } from "../support/tcp-proxy.ts";
+import { inThisProcess } from "./command.ts";
 
 const folder = scratchFolder();
 const { caFile, certFile, keyFile, authority } = await serverCertificate(folder.path);
@@ -25,21 +25,8 @@ function file(name: string, text: string | Buffer) {
 
 /** What the command prints, or its failure. */
 async function korvet(line: string, env: Record<string, string> = server.env) {
-  let output = "";
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  vi.spyOn(process.stdout, "write").mockImplementation((text, done: unknown) => {
-    output += String(text);
-    if (typeof done === "function") done();
-    return true;
-  });
-  vi.spyOn(process.stdout, "on").mockReturnThis();
-  vi.spyOn(process.stderr, "write").mockReturnValue(true);
-  const failure = await createProgram()
-    .parseAsync(line.split(" "), { from: "user" })
-    .then(() => "", describeFailure);
-  vi.restoreAllMocks();
-  vi.unstubAllEnvs();
-  return output + failure;
+  const { stdout, failure } = await inThisProcess(line.split(" "), { env });
+  return stdout + failure;
 }
 
 const aclsOf = async (line: string) =>

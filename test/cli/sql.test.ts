@@ -8,7 +8,7 @@ import { writeAll } from "../support/sql-rig.ts";
 import { rowsOf, TableRig } from "../support/table-rig.ts";
 import { countRows } from "../support/tables.ts";
 import { testDuck } from "../support/workshop.ts";
-import { commandWith } from "./command.ts";
+import { commandWith, inOwnProcess, inThisProcess } from "./command.ts";
 
 const duck = await testDuck();
 const { run, failure } = commandWith(() => []);
@@ -73,21 +73,19 @@ describe("with a server", () => {
   let server;
   beforeAll(async () => void (server = await KorvetServer.start()));
   afterAll(() => server.remove().then(files.remove));
-  const command = async (args, input = "", env = server.env) => {
-    const program = korvet(args, { env, input });
-    return { code: await program.exited, stdout: program.stdout, stderr: program.stderr };
-  };
 
   test("a user's script prints what the operator's does, up to a failure after its first rows", async () => {
     const analyst = await addUser(server, "analyst");
     writeAll(files.path, { "in/a.csv": "id,name\n1,é\u2028\n2,\n" });
     const setUp = `CREATE EXTERNAL LOCATION landing URL '${files.path}/in'; CREATE SCHEMA s; CREATE TABLE s.t (id INT);
       GRANT READ FILES ON EXTERNAL LOCATION landing TO analyst; GRANT ALL PRIVILEGES ON CATALOG main TO analyst`;
-    expect(await command(["sql", "-"], setUp)).toMatchObject({ code: 0, stdout: "" });
+    expect(await inThisProcess(["sql", "-"], { input: setUp, env: server.env })).toMatchObject({ code: 0, stdout: "" });
 
     const script = `FROM csv.\`${files.path}/in\`; DROP TABLE IF EXISTS none; DESCRIBE s.t;
       SELECT if(i < 150000, '1', 'late')::INT AS n FROM range(200000) t(i); SELECT 'never'`;
-    const [served, own] = await Promise.all([analyst.env, server.env].map((env) => command(["sql", "-"], script, env)));
+    const [served, own] = await Promise.all(
+      [analyst.env, server.env].map((env) => inOwnProcess(["sql", "-"], { input: script, env })),
+    );
     const upToRows = ({ stdout, ...rest }) => ({ ...rest, stdout: stdout.replace(/(\n1)+\n$/, "\n1") });
     expect(upToRows(served)).toEqual(upToRows(own));
     expect(upToRows(served)).toEqual({
@@ -98,6 +96,7 @@ describe("with a server", () => {
   });
 
   test("a landed topic is listed, queried and dropped by name", async () => {
+    const command = (args, input = "") => inThisProcess(args, { input, env: server.env });
     const sql = (statement) => command(["sql", "--json", statement]);
     const json = async (statement) => {
       const { stdout, stderr } = await sql(statement);

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import { KorvetServer, korvet } from "../support/korvet-server.ts";
+import { KorvetServer } from "../support/korvet-server.ts";
+import { inThisProcess } from "./command.ts";
 
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitUntil(check, { interval: 50, timeout: 25_000 });
 
@@ -41,9 +42,9 @@ export async function tableServer(env: Record<string, string> = {}) {
       ),
     /** Runs `korvet` with the server's settings, and gives all that it printed. */
     run: async (args: string[], exitCode = 0) => {
-      const program = korvet(args, { env: server.env, input: "" });
-      expect(await program.exited, program.stderr).toBe(exitCode);
-      return program.stdout + program.stderr;
+      const { code, stdout, stderr } = await inThisProcess(args, { env: server.env });
+      expect(code, stderr).toBe(exitCode);
+      return stdout + stderr;
     },
   };
 }

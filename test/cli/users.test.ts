@@ -1,11 +1,9 @@
 // `korvet users`, run in this process against the real routes on a real port.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Readable } from "node:stream";
-import { Command } from "commander";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { loginThrottle } from "../../src/auth/throttle.ts";
-import { addUserCommands } from "../../src/cli/user-commands.ts";
 import { callAs } from "../../src/http/app.ts";
 import { listenHttp } from "../../src/http/listener.ts";
 import { userRoutes } from "../../src/http/user-routes.ts";
@@ -14,6 +12,7 @@ import { hastyClock } from "../support/hasty-clock.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { ADMIN_TOKEN, memoryUsers } from "../support/users.ts";
+import { inThisProcess } from "./command.ts";
 
 async function rig() {
   const clock = new ManualClock();
@@ -24,15 +23,10 @@ async function rig() {
 
   /** Gives its stdout. */
   async function run(line: string, { token = ADMIN_TOKEN, input = "" as string | Buffer } = {}) {
-    let output = "";
-    vi.stubEnv("KORVET_URL", `http://127.0.0.1:${listener.bound.port}`).stubEnv("KORVET_TOKEN", token);
-    vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([Buffer.from(input)]) as never);
-    vi.spyOn(process.stdout, "write").mockImplementation((text) => Boolean((output += String(text))));
-    vi.spyOn(process.stderr, "write").mockReturnValue(true);
-    const program = new Command().exitOverride();
-    addUserCommands(program);
-    await program.parseAsync(["users", ...line.split(" ")], { from: "user" }).finally(() => vi.restoreAllMocks());
-    return output;
+    const env = { KORVET_URL: `http://127.0.0.1:${listener.bound.port}`, KORVET_TOKEN: token };
+    const { stdout, failure } = await inThisProcess(["users", ...line.split(" ")], { input, env });
+    if (failure) throw new Error(failure);
+    return stdout;
   }
   const json = async (line: string, token?: string) => JSON.parse(await run(`${line} --json`, { token }));
   return { ...people, app, clock, run, json };
