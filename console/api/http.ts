@@ -1,6 +1,5 @@
+import type { Method } from "../../src/catalog/api-client.ts";
 import { Kept } from "./kept.ts";
-
-type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
 /** The session's token, or "" once the server has ended it. The password or token that it was given for is never kept. */
 export const token = new Kept(sessionStorage, "session");
@@ -27,7 +26,7 @@ export const url = (parts: TemplateStringsArray, ...names: (string | number)[]):
 export async function send(method: Method, path: string, body?: unknown, signal?: AbortSignal): Promise<Response> {
   const sent = token.get();
   const headers = { "Content-Type": "application/json", ...(sent && { Authorization: `Bearer ${sent}` }) };
-  // With no credentials, a registry's Basic challenge opens no prompt of the browser's own.
+  // The token is the only credential: no cookie or password that the browser keeps is sent.
   const request = { method, headers, body: JSON.stringify(body), signal, credentials: "omit" } as const;
   const response = await fetch(path, request).catch((error: unknown) => {
     throw signal?.aborted ? error : new Refusal(0, UNREACHABLE);

@@ -7,7 +7,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
-import type { Connection } from "../../src/http/admin/shapes.ts";
+import type { Connection } from "../../src/http/shapes/server.ts";
 import type { PipelineReport } from "../../src/ingest/hosting/supervised-job.ts";
 import { call, Refusal, token } from "./http.ts";
 

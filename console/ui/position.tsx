@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { Position } from "../../src/http/admin/shapes.ts";
+import type { Position } from "../../src/http/shapes/parts.ts";
 import { Field, type Values } from "./controls.tsx";
 
 /** Chooses a place in a topic. The first of `kinds` is the default. */

@@ -6,8 +6,6 @@ import { ApiError } from "../base/api-error.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { UserError } from "../base/user-error.ts";
 
-export { ApiError };
-
 /** What every route under /api answers with when it fails. Unity Catalog has the first two fields. */
 export interface ApiFailure {
   readonly error_code: string;

@@ -1,6 +1,7 @@
+import { ApiError } from "../base/api-error.ts";
 import { fullName } from "../base/table-name.ts";
 import type { Passage } from "../objects/storage-keys.ts";
-import { type Api, ApiError } from "./api-client.ts";
+import type { Api } from "./api-client.ts";
 import {
   ACCESS_API,
   type Assignment,

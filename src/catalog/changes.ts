@@ -1,8 +1,8 @@
 // Changes to an entry that exists, and to its grants.
-import { EVERYONE } from "../auth/names.ts";
+import { EVERYONE, foldName } from "../auth/names.ts";
+import { ApiError } from "../base/api-error.ts";
 import { ADMIN } from "../base/caller.ts";
 import { UserError } from "../base/user-error.ts";
-import { ApiError } from "./api-client.ts";
 import { hasKeys, withKeys } from "./credentials.ts";
 import type { Assignment } from "./entries.ts";
 import { withUrl } from "./locations.ts";
@@ -20,7 +20,7 @@ import type { EntryChanges, GrantChange } from "./requests.ts";
 import { note, type Session, stamp } from "./session.ts";
 
 export function principalOf(text: string): string {
-  const name = text.trim().toLowerCase();
+  const name = foldName(text.trim());
   return name === "account users" ? EVERYONE : name;
 }
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { dirname } from "node:path";
+import { ApiError } from "../base/api-error.ts";
 import { messageOf } from "../base/errors.ts";
-import { ApiError } from "./api-client.ts";
 import { isInUse } from "./locations.ts";
 import { isInside } from "./names.ts";
 import { passageOf, secretFor } from "./passages.ts";

@@ -1,6 +1,6 @@
+import { ApiError } from "../base/api-error.ts";
 import { fullName, nameParts, type TableName } from "../base/table-name.ts";
 import { UserError } from "../base/user-error.ts";
-import { ApiError } from "./api-client.ts";
 import { described, type EntryType, METASTORE, NOUNS, type Securable } from "./privileges.ts";
 
 const FORMS: Readonly<Record<EntryType, string>> = {

@@ -1,6 +1,7 @@
 // The way into a place, for a caller whose right to it has been checked.
+
+import { ApiError } from "../base/api-error.ts";
 import type { LongLivedSecret, Passage } from "../objects/storage-keys.ts";
-import { ApiError } from "./api-client.ts";
 import { secretOf } from "./credentials.ts";
 import { isFolder } from "./paths.ts";
 import type { Use } from "./rights.ts";

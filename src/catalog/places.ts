@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
+import { ApiError } from "../base/api-error.ts";
 import { normalLocation } from "../objects/location.ts";
-import { ApiError } from "./api-client.ts";
 import { below, holds, isFolder, overlap, realPlace } from "./paths.ts";
 import type { CatalogRecords, Records, TablePlace } from "./records.ts";
 

@@ -1,11 +1,11 @@
 // What the catalog stores, each record under the key TYPE/NAME.
 
+import { ApiError } from "../base/api-error.ts";
 import { present } from "../base/assert.ts";
 import type { ColumnEntry } from "../base/column-entry.ts";
 import { MIB } from "../base/units.ts";
 import type { LongLivedSecret } from "../objects/storage-keys.ts";
 import type { Commit, FollowedTable } from "../store/followed-table.ts";
-import { ApiError } from "./api-client.ts";
 import type { Assignment, CredentialEntry, Entry } from "./entries.ts";
 
 const MAX_RECORD_BYTES = MIB;

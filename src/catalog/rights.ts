@@ -1,6 +1,6 @@
 import { EVERYONE } from "../auth/names.ts";
+import { ApiError } from "../base/api-error.ts";
 import { type Caller, requireAdmin } from "../base/caller.ts";
-import { ApiError } from "./api-client.ts";
 import type { Assignment } from "./entries.ts";
 import { lineageOf, namespacesAround, notFound, parentOf } from "./names.ts";
 import {

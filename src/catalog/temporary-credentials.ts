@@ -1,6 +1,7 @@
 // Unity Catalog's routes for keys, which engines outside the server call.
+
+import { ApiError } from "../base/api-error.ts";
 import type { Passage } from "../objects/storage-keys.ts";
-import { ApiError } from "./api-client.ts";
 import type { TemporaryCredentials } from "./entries.ts";
 import { passageOf } from "./passages.ts";
 import { urlOf } from "./paths.ts";

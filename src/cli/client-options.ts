@@ -3,7 +3,7 @@ import { MECHANISMS } from "../client/sasl.ts";
 import { addresses, settingsFile } from "./arguments.ts";
 import { examples } from "./help.ts";
 
-/** Declares a command that talks to a broker. */
+/** Declares a command that talks to a broker's Kafka port. */
 export function clientCommand(parent: Command, usage: string, description: string, ...example: string[]): Command {
   const file = new Option("--command-config <file>", "Kafka's client properties, for TLS and the login");
   const mechanism = new Option("--mechanism <name>", "how --user logs in (default: PLAIN in TLS, else SCRAM-SHA-512)");
@@ -18,5 +18,14 @@ export function clientCommand(parent: Command, usage: string, description: strin
     .addOption(file.conflicts(["tls", "user", "mechanism"]))
     .option("--config <file>", "the local server's YAML settings", settingsFile)
     .optionsGroup("Options:")
+    .addHelpText("after", examples(...example));
+}
+
+/** Declares a command that calls a server's HTTP port. */
+export function apiCommand(parent: Command, usage: string, description: string, ...example: string[]): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .option("--config <file>", "YAML settings: the local server's, or url and token for another", settingsFile)
     .addHelpText("after", examples(...example));
 }

@@ -3,10 +3,11 @@ import { fullName } from "../base/table-name.ts";
 import { UserError } from "../base/user-error.ts";
 import type { TableAccess } from "../catalog/table-access.ts";
 import { parseLocation } from "../objects/location.ts";
+import { bareHost } from "./http-hosts.ts";
 import type { Settings } from "./settings.ts";
 
 export function isOnThisMachine({ url }: Pick<Settings, "url">): boolean {
-  return url === undefined || isLoopback(new URL(url).hostname.replace(/^\[|\]$/g, ""));
+  return url === undefined || isLoopback(bareHost(new URL(url).hostname));
 }
 
 /** For a pipeline in the foreground. Names go through the server, and paths are the command's own affair. */

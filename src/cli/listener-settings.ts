@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { isLoopback } from "../base/hosts.ts";
 import { KIB, MIB } from "../base/units.ts";
 import { MAX_CONNECTIONS } from "../kafka/limits.ts";
+import { bareHost } from "./http-hosts.ts";
 import { advertisedHost, bindHost, MAX_INT32, oneOf, path, setting, text, wholeNumber } from "./setting-rules.ts";
 
 /** `load-balancer`: the port is plaintext, and the operator states that a load balancer in front of it ends TLS. */
@@ -13,7 +14,7 @@ export const tlsChoice = (): z.ZodMiniOptional<z.ZodMiniType<TlsChoice, string>>
 const jwksUrl = text("an https:// URL, or an http:// one on loopback", (value) => {
   if (!URL.canParse(value)) return false;
   const { protocol, hostname } = new URL(value);
-  return protocol === "https:" || (protocol === "http:" && isLoopback(hostname.replace(/^\[|\]$/g, "")));
+  return protocol === "https:" || (protocol === "http:" && isLoopback(bareHost(hostname)));
 });
 
 const limit = (min: number, meaning: string): z.ZodMiniOptional<z.ZodMiniType<number, string>> =>

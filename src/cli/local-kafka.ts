@@ -4,7 +4,7 @@ import { isLoopback, localHostFor } from "../base/hosts.ts";
 import { UserError } from "../base/user-error.ts";
 import type { Login } from "../client/sasl.ts";
 import { knownAdminToken } from "./admin-token.ts";
-import { hidesSecrets, internalOf, type Port, usesTls } from "./exposure.ts";
+import { clientTlsOf, hidesSecrets, internalOf, type Port, usesTls } from "./exposure.ts";
 import { machineHosts } from "./http-hosts.ts";
 import type { KafkaTarget } from "./kafka-target.ts";
 import type { Settings } from "./settings.ts";
@@ -12,9 +12,7 @@ import { trusting } from "./trust.ts";
 
 /** A command has no client certificate, so where the first listener wants one it takes the second. */
 function listenerOf(settings: Settings): Port & { port: number } {
-  const { server, tls } = settings;
-  const wantsCertificate = usesTls(server, settings) && tls.clientCaFile !== undefined && tls.clientAuth !== "optional";
-  return (wantsCertificate && internalOf(settings)) || server;
+  return (clientTlsOf(settings) === "mutual" && internalOf(settings)) || settings.server;
 }
 
 /** What the server advertises may be a load balancer, which its own machine need not reach. */

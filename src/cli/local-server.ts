@@ -1,6 +1,5 @@
 // How a command finds its server: the one at KORVET_URL, or else the one that the same settings would start.
 import { ApiClient } from "../catalog/api-client.ts";
-import { CatalogClient } from "../catalog/catalog-client.ts";
 import { endpointOf } from "./endpoint.ts";
 import { loadSettings } from "./load-settings.ts";
 import { note } from "./output.ts";
@@ -15,4 +14,6 @@ export async function localSettings(file: string | undefined): Promise<Settings>
 /** Nothing is read or dialled until the first request. */
 export const localApi = (settings: Settings): ApiClient => new ApiClient(() => endpointOf(settings));
 
-export const localCatalog = (settings: Settings): CatalogClient => new CatalogClient(localApi(settings));
+/** For a command that needs nothing else of the settings. */
+export const apiOf = async ({ config }: { readonly config?: string }): Promise<ApiClient> =>
+  localApi(await localSettings(config));

@@ -37,3 +37,6 @@ export function count(amount: number, noun: string): string {
 export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
+
+/** An ISO time without its fraction of a second. */
+export const toSeconds = (time: string | null | undefined): string | null => time?.replace(/\.\d+/, "") ?? null;

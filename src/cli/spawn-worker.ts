@@ -22,7 +22,7 @@ export function workerSpawner(settings: WorkerSettings): HostParts["spawn"] {
   return (machine): ChildProcess =>
     fork(WORKER, [JSON.stringify(settings)], {
       cwd: machine ? machine.folder : parse(WORKER).root,
-      env: { ...variablesLike(PLAIN_VARIABLES), ...(machine && storageVariables()) },
+      env: { ...plainVariables(), ...(machine && storageVariables()) },
       execArgv: [`--max-old-space-size=${WORKER_HEAP_MIB}`],
       stdio: ["ignore", "ignore", "pipe", "ipc"],
     });

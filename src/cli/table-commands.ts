@@ -1,18 +1,11 @@
 // The commands that fill and query Delta tables.
+
 import { type Command, Option } from "commander";
-import { settingsFile } from "./arguments.ts";
+import { apiCommand } from "./client-options.ts";
 import { examples, JSON_OPTION } from "./help.ts";
 
-function command(parent: Command, usage: string, description: string, ...example: string[]): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .option("--config <file>", "the local server's YAML settings", settingsFile)
-    .addHelpText("after", examples(...example));
-}
-
 export function addTableCommands(program: Command): void {
-  command(
+  apiCommand(
     program,
     "ingest <file>",
     "Run a pipeline in the foreground",
@@ -25,7 +18,7 @@ export function addTableCommands(program: Command): void {
     .option(...JSON_OPTION)
     .action(async (file, options) => (await import("./commands/ingest.ts")).ingest(file, options));
 
-  command(
+  apiCommand(
     program,
     "sql <statement>",
     "Query tables and files, and manage the catalog; - reads a script from stdin",
@@ -46,24 +39,24 @@ function addPipelineCommands(pipelines: Command): void {
   const load = (): Promise<typeof import("./commands/pipelines.ts")> => import("./commands/pipelines.ts");
   pipelines.addHelpText("after", examples("korvet pipelines add orders.yaml", "korvet pipelines list"));
 
-  command(pipelines, "list", "Show how each pipeline and each landed topic is doing", "korvet pipelines list")
+  apiCommand(pipelines, "list", "Show how each pipeline and each landed topic is doing", "korvet pipelines list")
     .option(...JSON_OPTION)
     .action(async (options) => (await load()).list(options));
-  command(pipelines, "add <file>", "Have the server run a pipeline file", "korvet pipelines add orders.yaml")
+  apiCommand(pipelines, "add <file>", "Have the server run a pipeline file", "korvet pipelines add orders.yaml")
     .option("--name <name>", "what to call it (default: the file's name)")
     .option("--replace", "take the place of the pipeline of that name")
     .option("--full-refresh", "read everything again, and swap it in with one commit")
     .action(async (file, options) => (await load()).add(file, options));
-  command(pipelines, "pause <name>", "Stop a pipeline until it is resumed", "korvet pipelines pause orders").action(
+  apiCommand(pipelines, "pause <name>", "Stop a pipeline until it is resumed", "korvet pipelines pause orders").action(
     async (name, options) => (await load()).pause(name, options),
   );
-  command(
+  apiCommand(
     pipelines,
     "resume <name>",
     "Start a pipeline that is paused or has stopped, or run a finished load again",
     "korvet pipelines resume orders",
   ).action(async (name, options) => (await load()).resume(name, options));
-  command(
+  apiCommand(
     pipelines,
     "remove <name>",
     "Stop a pipeline for good, and drop its replication slot; its table stays",

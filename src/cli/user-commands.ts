@@ -1,6 +1,8 @@
 // The commands for users, groups and tokens.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { repeated, settingsFile } from "./arguments.ts";
+import { repeated } from "./arguments.ts";
+import { apiCommand } from "./client-options.ts";
 import { examples, JSON_OPTION } from "./help.ts";
 
 const load = (): Promise<typeof import("./commands/users.ts")> => import("./commands/users.ts");
@@ -16,14 +18,6 @@ function lifetime(text: string): number {
   return Number(amount) * seconds;
 }
 
-function command(parent: Command, usage: string, description: string, ...example: string[]): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .option("--config <file>", "YAML settings: the local server's, or url and token for another", settingsFile)
-    .addHelpText("after", examples(...example));
-}
-
 function family(parent: Command, name: string, description: string, ...example: string[]): Command {
   return parent
     .command(name)
@@ -35,20 +29,20 @@ export function addUserCommands(program: Command): void {
   const create = "korvet users create analyst --password-stdin < password.txt";
   const users = family(program, "users", "Manage users, their groups and their tokens", create, "korvet users list");
 
-  command(users, "create <name>", "Create a user", create, "korvet users create loader --group data_engineers")
+  apiCommand(users, "create <name>", "Create a user", create, "korvet users create loader --group data_engineers")
     .option(...PASSWORD_OPTION)
     .option("--group <group>", "a group to join; may be repeated", repeated(String))
     .action(async (name, options) => (await load()).create(name, options));
-  command(users, "list", "List the users", "korvet users list")
+  apiCommand(users, "list", "List the users", "korvet users list")
     .option(...JSON_OPTION)
     .action(async (options) => (await load()).list(options));
-  command(
+  apiCommand(
     users,
     "delete <name>",
     "Delete a user with its rights and tokens, and close its connections",
     "korvet users delete analyst",
   ).action(async (name, options) => (await load()).remove(name, options));
-  command(
+  apiCommand(
     users,
     "password [name]",
     "Set a user's password, or your own",
@@ -59,7 +53,7 @@ export function addUserCommands(program: Command): void {
     .option("--old-password-file <file>", "your present password; an admin needs none")
     .addOption(new Option("--remove", "leave the user with no password").conflicts("passwordStdin"))
     .action(async (name, options) => (await load()).password(name, options));
-  command(users, "whoami", "Show whom commands act as", "KORVET_TOKEN=... korvet users whoami")
+  apiCommand(users, "whoami", "Show whom commands act as", "KORVET_TOKEN=... korvet users whoami")
     .option(...JSON_OPTION)
     .action(async (options) => (await load()).whoami(options));
 
@@ -68,19 +62,22 @@ export function addUserCommands(program: Command): void {
 }
 
 function addGroupCommands(groups: Command): void {
-  command(groups, "list", "List the groups and their members", "korvet users groups list")
+  apiCommand(groups, "list", "List the groups and their members", "korvet users groups list")
     .option(...JSON_OPTION)
     .action(async (options) => (await load()).listGroups(options));
-  command(groups, "create <group>", "Create a group", "korvet users groups create analysts").action(
+  apiCommand(groups, "create <group>", "Create a group", "korvet users groups create analysts").action(
     async (group, options) => (await load()).createGroup(group, options),
   );
-  command(groups, "delete <group>", "Delete a group with its rights", "korvet users groups delete analysts").action(
+  apiCommand(groups, "delete <group>", "Delete a group with its rights", "korvet users groups delete analysts").action(
     async (group, options) => (await load()).removeGroup(group, options),
   );
-  command(groups, "add <group> <users...>", "Put users in a group", "korvet users groups add admins operator").action(
-    async (group, names, options) => (await load()).setMembers("PUT", group, names, options),
-  );
-  command(
+  apiCommand(
+    groups,
+    "add <group> <users...>",
+    "Put users in a group",
+    "korvet users groups add admins operator",
+  ).action(async (group, names, options) => (await load()).setMembers("PUT", group, names, options));
+  apiCommand(
     groups,
     "remove <group> <users...>",
     "Take users out of a group",
@@ -89,7 +86,7 @@ function addGroupCommands(groups: Command): void {
 }
 
 function addTokenCommands(tokens: Command): void {
-  command(
+  apiCommand(
     tokens,
     "create",
     "Make a token and print it, this once",
@@ -100,11 +97,11 @@ function addTokenCommands(tokens: Command): void {
     .option("--comment <text>", "what it is for")
     .option(...JSON_OPTION)
     .action(async (options) => (await load()).createToken(options));
-  command(tokens, "list", "List the tokens that are valid", "korvet users tokens list --user analyst")
+  apiCommand(tokens, "list", "List the tokens that are valid", "korvet users tokens list --user analyst")
     .option(...USER_OPTION)
     .option(...JSON_OPTION)
     .action(async (options) => (await load()).listTokens(options));
-  command(
+  apiCommand(
     tokens,
     "revoke <id>",
     "Revoke a token and those made with it, and close their connections",

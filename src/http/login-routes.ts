@@ -1,4 +1,5 @@
 // Passwords and tokens, which a user manages for itself and an admin for anyone.
+
 import type { Context } from "hono";
 import * as z from "zod/mini";
 import type { LoginThrottle } from "../auth/directory.ts";
@@ -12,13 +13,7 @@ import { requireAdmin } from "../base/caller.ts";
 import type { Clock } from "../base/clock.ts";
 import { UserError } from "../base/user-error.ts";
 import { type ApiEnv, adminOf, bodyOf, newRoutes, type Routes } from "./routes.ts";
-
-export interface TokenReport {
-  readonly id: string;
-  readonly comment: string | null;
-  readonly createdAt: string;
-  readonly expiresAt: string | null;
-}
+import type { TokenReport } from "./shapes/users.ts";
 
 const MAX_LIFETIME_SECONDS = 100 * 366 * 24 * 3600;
 

@@ -2,11 +2,11 @@ import * as z from "zod/mini";
 import { ApiError } from "../base/api-error.ts";
 import type { Audit } from "../base/audit.ts";
 import { fullName, parseTableName } from "../base/table-name.ts";
-import type { Api } from "../catalog/api-client.ts";
+import type { Api, Method } from "../catalog/api-client.ts";
 import { CATALOG_API, COLLECTIONS } from "../catalog/entries.ts";
 import { requireOutsideAdmin } from "../catalog/outside/outside-access.ts";
 import type { OutsideTables } from "../catalog/outside/outside-tables.ts";
-import { bodyOf, newRoutes, type Routes } from "./routes.ts";
+import { bodyOf, flag, newRoutes, type Routes } from "./routes.ts";
 
 interface OutsideRouteParts {
   readonly api: Api;
@@ -14,8 +14,6 @@ interface OutsideRouteParts {
   readonly feederOf: (table: string) => Promise<string | undefined>;
   readonly audit: Audit;
 }
-
-type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
 /** The routes that are passed on. A name has no slash, so none of them leads to another. */
 const PASSED_ON: readonly (readonly [Method[], string])[] = [
@@ -53,7 +51,7 @@ export function outsideCatalogRoutes({ api, tables, feederOf, audit }: OutsideRo
       }
       const path = route.replace(/:(\w+)/g, (_, key: string) => encodeURIComponent(names[key] ?? ""));
       const isDrop = method === "DELETE";
-      if (isDrop && context.req.query("force")?.toLowerCase() === "true" && route !== "tables/:name") {
+      if (isDrop && flag(context, "force") && route !== "tables/:name") {
         const problem = "Korvet does not drop by force in an outside catalog, as others' tables could go too.";
         throw new ApiError("FAILED_PRECONDITION", problem, "Empty it first, or drop it in that catalog.");
       }

@@ -1,6 +1,6 @@
 import type { CancelTimer, Clock } from "../base/clock.ts";
 import { BUCKETS_MS, type Counters } from "../base/metrics.ts";
-import type { OverviewPoint } from "./overview-shape.ts";
+import type { OverviewPoint } from "./shapes/overview.ts";
 
 export const STEP_MS = 5000;
 const STEP_COUNT = (15 * 60_000) / STEP_MS;

@@ -4,8 +4,8 @@ import { formatAddress } from "../client/address.ts";
 import { call, type Member } from "../cluster/cluster.ts";
 import type { ServerFacts } from "./app.ts";
 import { type History, pointsOf, STEP_MS, type Step } from "./overview-history.ts";
-import type { Overview } from "./overview-shape.ts";
 import { adminOf, newRoutes, type Routes } from "./routes.ts";
+import type { Overview } from "./shapes/overview.ts";
 
 interface Report {
   readonly status: Overview["brokers"][number]["status"];

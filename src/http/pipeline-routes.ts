@@ -6,7 +6,7 @@ import type { LandedTopics } from "../ingest/hosting/landed-topics.ts";
 import { mayControl } from "../ingest/hosting/owners.ts";
 import type { SavedPipelines } from "../ingest/hosting/saved-pipelines.ts";
 import type { PipelineReport } from "../ingest/hosting/supervised-job.ts";
-import { bodyOf, newRoutes, type Routes } from "./routes.ts";
+import { bodyOf, flag, newRoutes, type Routes } from "./routes.ts";
 
 interface PipelineServices {
   readonly topics: LandedTopics;
@@ -14,7 +14,7 @@ interface PipelineServices {
   readonly holds: () => Promise<ReadonlyMap<string, Hold>>;
 }
 
-export const newPipeline = z.object({
+export const newPipeline = z.strictObject({
   fileName: z.string().check(z.maxLength(4096)),
   text: z.string(),
   folder: z.optional(z.string()),
@@ -56,8 +56,7 @@ export function pipelineRoutes({ topics, pipelines, holds }: PipelineServices): 
     return context.json({});
   });
   routes.delete("/:name", async (context) => {
-    const force = context.req.query("force") === "true";
-    await pipelines.remove(context.var.caller, context.req.param("name").toLowerCase(), force);
+    await pipelines.remove(context.var.caller, context.req.param("name").toLowerCase(), flag(context, "force"));
     return context.json({});
   });
   return routes;

@@ -24,6 +24,9 @@ export function adminOf({ var: { caller } }: Context<ApiEnv>, deed: string): Cal
   return caller;
 }
 
+/** A switch in the query. Python's clients spell it `True`. */
+export const flag = ({ req }: Context, name: string): boolean => req.query(name)?.toLowerCase() === "true";
+
 /** The request's JSON. An error names the field, and never quotes a value. */
 export async function bodyOf<T>(context: Context, schema: z.ZodMiniType<T>): Promise<T> {
   const json: unknown = await context.req.json().catch((cause: unknown) => {
@@ -31,9 +34,11 @@ export async function bodyOf<T>(context: Context, schema: z.ZodMiniType<T>): Pro
   });
   const { data, error } = z.safeParse(schema, json);
   if (error === undefined) return data;
-  const field = error.issues[0]?.path.join(".");
-  const problem = field
-    ? `The field ${field} is missing or not valid.`
-    : "The request does not have the fields needed.";
-  throw new UserError(problem, "Compare it with the API's reference.");
+  throw new UserError(problemIn(error.issues[0]), "Compare it with the API's reference.");
+}
+
+function problemIn(issue: z.core.$ZodIssue | undefined): string {
+  if (issue?.code === "unrecognized_keys") return `The field ${issue.keys[0]?.slice(0, 100)} is not known.`;
+  const field = issue?.path.join(".");
+  return field ? `The field ${field} is missing or not valid.` : "The request does not have the fields needed.";
 }

@@ -4,19 +4,7 @@ import type { Users } from "../auth/users.ts";
 import type { Clock } from "../base/clock.ts";
 import { passwordRoutes, tokenRoutes } from "./login-routes.ts";
 import { adminOf, bodyOf, newRoutes, type Routes } from "./routes.ts";
-
-export interface UserReport {
-  readonly name: string;
-  readonly groups: readonly string[];
-  readonly hasPassword: boolean;
-  readonly tokens: number;
-  readonly createdAt: string;
-}
-
-export interface GroupReport {
-  readonly name: string;
-  readonly members: readonly string[];
-}
+import type { UserGroupList, UserList } from "./shapes/users.ts";
 
 export const newUser = z.strictObject({
   name: z.string(),
@@ -37,16 +25,14 @@ function accountRoutes(users: Users): Routes {
   });
   routes.get("/api/v1/users", (context) => {
     adminOf(context, "list users");
-    const reports = users.list().map(
-      ([name, { groups, secrets, createdAtMs }]): UserReport => ({
-        name,
-        groups,
-        hasPassword: Object.keys(secrets).length > 0,
-        tokens: users.tokensOf(name).length,
-        createdAt: new Date(createdAtMs).toISOString(),
-      }),
-    );
-    return context.json({ users: reports });
+    const reports = users.list().map(([name, { groups, secrets, createdAtMs }]) => ({
+      name,
+      groups: [...groups],
+      hasPassword: Object.keys(secrets).length > 0,
+      tokens: users.tokensOf(name).length,
+      createdAt: new Date(createdAtMs).toISOString(),
+    }));
+    return context.json({ users: reports } satisfies UserList);
   });
   routes.post("/api/v1/users", async (context) => {
     const by = adminOf(context, "create users");
@@ -66,7 +52,8 @@ function groupRoutes(users: Users): Routes {
     adminOf(context, "list groups");
     const members = new Map(users.groupNames().map((name) => [name, [] as string[]]));
     for (const [name, { groups }] of users.list()) for (const group of groups) members.get(group)?.push(name);
-    return context.json({ groups: [...members].map(([name, names]): GroupReport => ({ name, members: names })) });
+    const groups = Array.from(members, ([name, names]) => ({ name, members: names }));
+    return context.json({ groups } satisfies UserGroupList);
   });
   routes.post("/api/v1/user-groups", async (context) => {
     await users.createGroup(adminOf(context, "create groups"), (await bodyOf(context, newGroup)).name);

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { Connection } from "../../../src/http/admin/shapes.ts";
+import type { Connection } from "../../../src/http/shapes/server.ts";
 import { useConnection } from "../../api/queries.ts";
 import { Code } from "../../ui/code.tsx";
 import { Field } from "../../ui/controls.tsx";

@@ -1,5 +1,5 @@
 // Programs that write a record and read it back. No secret is ever put in one.
-import type { Connection } from "../../../src/http/admin/shapes.ts";
+import type { Connection } from "../../../src/http/shapes/server.ts";
 
 export interface Target
   extends Pick<Connection, "bootstrapServers" | "securityProtocol" | "needsCertificate" | "user"> {

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-hash-location";
-import type { GroupDetail } from "../../../src/http/admin/shapes.ts";
+import type { GroupDetail } from "../../../src/http/shapes/groups.ts";
 import { call, url } from "../../api/http.ts";
 import { isDenied, queryClient } from "../../api/queries.ts";
 import { Chart } from "../../ui/chart.tsx";

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { GroupList } from "../../../src/http/admin/shapes.ts";
+import type { GroupList } from "../../../src/http/shapes/groups.ts";
 import { url } from "../../api/http.ts";
 import { useGet } from "../../api/queries.ts";
 import { Search } from "../../ui/controls.tsx";

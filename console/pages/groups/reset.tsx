@@ -1,5 +1,5 @@
 import { type ReactNode, useRef, useState } from "react";
-import type { GroupDetail, GroupMoves, GroupReset } from "../../../src/http/admin/shapes.ts";
+import type { GroupDetail, GroupMoves, GroupReset } from "../../../src/http/shapes/groups.ts";
 import { call, url } from "../../api/http.ts";
 import { Field, numberIn, type Values } from "../../ui/controls.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Overview } from "../../../src/http/overview-shape.ts";
+import type { Overview } from "../../../src/http/shapes/overview.ts";
 import { isDenied, useGet } from "../../api/queries.ts";
 import { Chart } from "../../ui/chart.tsx";
 import { bytes, compact, count, duration, millis, plural, roundBytes } from "../../ui/format.ts";
@@ -114,7 +114,7 @@ function Dashboard({ points, brokers, topics, partitions, store, problems, lostR
                   {PROMISES[store.durability]}
                 </>
               ),
-              Free: store.spareBytes === null ? null : `${bytes(store.spareBytes)} of ${bytes(store.capacityBytes)}`,
+              Free: roomOf(store),
               "Lost records": lostRecords > 0 ? <Badge tone="bad">{count(lostRecords)}</Badge> : null,
             }}
           />
@@ -122,4 +122,10 @@ function Dashboard({ points, brokers, topics, partitions, store, problems, lostR
       </div>
     </>
   );
+}
+
+/** A disk has no capacity of its own, as other files share it. */
+function roomOf({ spareBytes, capacityBytes }: Overview["store"]): string | null {
+  if (spareBytes === null) return null;
+  return capacityBytes === null ? bytes(spareBytes) : `${bytes(spareBytes)} of ${bytes(capacityBytes)}`;
 }

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-hash-location";
-import type { NewTopic } from "../../../src/http/admin/shapes.ts";
+import type { NewTopic } from "../../../src/http/shapes/topics.ts";
 import { call } from "../../api/http.ts";
 import { Field, numberIn, type Values } from "../../ui/controls.tsx";
 import { FormDialog, Opener } from "../../ui/dialog.tsx";

@@ -1,6 +1,6 @@
 // A record's key, value or header, as text.
 import type { ReactNode } from "react";
-import type { Datum } from "../../../src/http/admin/shapes.ts";
+import type { Datum } from "../../../src/http/shapes/records.ts";
 import { Code } from "../../ui/code.tsx";
 import { bytes, clipped } from "../../ui/format.ts";
 import { Badge, Notice } from "../../ui/states.tsx";

@@ -1,4 +1,4 @@
-import type { RecordPage, RecordSearch, ShownRecord } from "../../../src/http/admin/shapes.ts";
+import type { RecordPage, RecordSearch, ShownRecord } from "../../../src/http/shapes/records.ts";
 import { call, url } from "../../api/http.ts";
 
 export type Selection = Pick<RecordSearch, "partition" | "direction" | "from" | "filter">;

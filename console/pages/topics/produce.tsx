@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { NewRecord, Produced, TopicDetail } from "../../../src/http/admin/shapes.ts";
+import type { NewRecord, Produced } from "../../../src/http/shapes/records.ts";
+import type { TopicDetail } from "../../../src/http/shapes/topics.ts";
 import { call, url } from "../../api/http.ts";
 import { Field, numberIn, type Values } from "../../ui/controls.tsx";
 import { FormDialog, Opener } from "../../ui/dialog.tsx";

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { ShownRecord } from "../../../src/http/admin/shapes.ts";
+import type { ShownRecord } from "../../../src/http/shapes/records.ts";
 import { download, send, url } from "../../api/http.ts";
 import { useGet } from "../../api/queries.ts";
 import { Button } from "../../ui/controls.tsx";

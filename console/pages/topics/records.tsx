@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { RecordExport, RecordPage, ShownRecord, TopicDetail } from "../../../src/http/admin/shapes.ts";
+import type { RecordExport, RecordPage, ShownRecord } from "../../../src/http/shapes/records.ts";
+import type { TopicDetail } from "../../../src/http/shapes/topics.ts";
 import { download, send, url } from "../../api/http.ts";
 import { queryClient } from "../../api/queries.ts";
 import { Button } from "../../ui/controls.tsx";

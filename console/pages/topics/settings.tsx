@@ -1,7 +1,7 @@
 // The tabs of a topic that change it.
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { TopicChange, TopicDetail } from "../../../src/http/admin/shapes.ts";
+import type { TopicChange, TopicDetail } from "../../../src/http/shapes/topics.ts";
 import { call, url } from "../../api/http.ts";
 import { Field } from "../../ui/controls.tsx";
 import { FormDialog, Opener } from "../../ui/dialog.tsx";

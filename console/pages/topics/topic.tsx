@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-hash-location";
-import type { Produced, TopicDetail } from "../../../src/http/admin/shapes.ts";
+import type { Produced } from "../../../src/http/shapes/records.ts";
+import type { TopicDetail } from "../../../src/http/shapes/topics.ts";
 import { call, url } from "../../api/http.ts";
 import { useGet } from "../../api/queries.ts";
 import { DeleteDialog, Opener } from "../../ui/dialog.tsx";

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { TopicList } from "../../../src/http/admin/shapes.ts";
+import type { TopicList } from "../../../src/http/shapes/topics.ts";
 import { url } from "../../api/http.ts";
 import { useGet } from "../../api/queries.ts";
 import { Search } from "../../ui/controls.tsx";

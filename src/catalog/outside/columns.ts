@@ -1,9 +1,11 @@
 // The classic API cannot change a table. Dropping it to register it again would lose its id, grants and lineage.
+
 import { isDeepStrictEqual } from "node:util";
 import { ApiError } from "../../base/api-error.ts";
 import type { ColumnEntry } from "../../base/column-entry.ts";
 import { fullName, type TableName } from "../../base/table-name.ts";
 import { UserError } from "../../base/user-error.ts";
+import { deltaFieldOf, partitionNamesOf } from "../delta-api.ts";
 import { CATALOG_API, type TableEntry } from "../entries.ts";
 import type { OutsideApi } from "./outside-api.ts";
 
@@ -50,28 +52,18 @@ async function setColumns(
   columns: readonly ColumnEntry[],
 ): Promise<void> {
   const comments = new Map(entry.columns?.map(({ name, comment }) => [name, comment]));
-  const fields = columns.map(({ name, type_json }) => {
-    const field = JSON.parse(type_json, hyphenated);
-    const comment = comments.get(name);
+  const fields = columns.map((column) => {
+    const field = deltaFieldOf(column);
+    const comment = comments.get(column.name);
     return { ...field, metadata: { ...(comment && { comment }), ...field.metadata } };
   });
-  const partitions = columns
-    .filter(({ partition_index }) => partition_index !== undefined)
-    .toSorted((a, b) => Number(a.partition_index) - Number(b.partition_index));
   await api.call("POST", `${CATALOG_API}/delta/v1/catalogs/${catalog}/schemas/${schema}/tables/${table}`, {
     requirements: [{ type: "assert-table-uuid", uuid: entry.table_id }],
     updates: [
       { action: "set-columns", columns: { type: "struct", fields } },
-      { action: "set-partition-columns", "partition-columns": partitions.map(({ name }) => name) },
+      { action: "set-partition-columns", "partition-columns": partitionNamesOf(columns) },
     ],
   });
-}
-
-/** That API writes the log's `elementType` as `element-type`, and likewise in a map. */
-function hyphenated(key: string, value: { type?: unknown } | null): unknown {
-  if (key === "metadata" || (value?.type !== "array" && value?.type !== "map")) return value;
-  const dashed = (name: string): string => name.replace(/[A-Z]/g, "-$&").toLowerCase();
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [dashed(name), inner]));
 }
 
 /** Has Databricks read the columns from the Delta log. */

@@ -2,7 +2,7 @@ import type { Agent } from "node:http";
 import { EVERYONE } from "../../auth/names.ts";
 import type { Clock } from "../../base/clock.ts";
 import { UserError } from "../../base/user-error.ts";
-import type { Api } from "../api-client.ts";
+import type { Api, Method } from "../api-client.ts";
 import { type Assignment, CATALOG_API } from "../entries.ts";
 import { grantChanges } from "../requests.ts";
 import { oauthTokens } from "./oauth.ts";
@@ -17,7 +17,6 @@ export interface OutsideSettings {
   readonly proxy?: Agent | undefined;
 }
 
-type Method = Parameters<Api["call"]>[0];
 type Assignments = { readonly privilege_assignments?: Assignment[] };
 
 const DATABRICKS_HOST = /\.(databricks\.(com|us|azure\.(cn|us))|azuredatabricks\.net)$/;

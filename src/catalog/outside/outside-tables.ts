@@ -1,19 +1,19 @@
 import { randomBytes } from "node:crypto";
-import { pathToFileURL } from "node:url";
 import { LRUCache } from "lru-cache";
 import { ApiError } from "../../base/api-error.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { ColumnEntry } from "../../base/column-entry.ts";
 import { fullName, type TableName } from "../../base/table-name.ts";
 import { UserError } from "../../base/user-error.ts";
-import { normalLocation, parseLocation } from "../../objects/location.ts";
+import { normalLocation } from "../../objects/location.ts";
 import type { Passage } from "../../objects/storage-keys.ts";
 import type { Table } from "../../store/tables.ts";
 import { CatalogClient, isAlreadyThere, isNotFound } from "../catalog-client.ts";
-import type { TableEntry, TemporaryCredentials } from "../entries.ts";
+import type { TableEntry } from "../entries.ts";
+import { isFolder, urlOf } from "../paths.ts";
 import type { TableUse } from "../table-access.ts";
 import { updateColumns } from "./columns.ts";
-import { keysIn } from "./keys.ts";
+import { passageTo } from "./keys.ts";
 import type { OutsideApi } from "./outside-api.ts";
 
 /** The property that marks a table as registered by Korvet. */
@@ -83,7 +83,7 @@ export class OutsideTables {
 
   async path(typed: string, use: "read" | "write"): Promise<Passage> {
     const location = normalLocation(typed);
-    if (!parseLocation(location).bucket) return { location, followsLinks: true };
+    if (isFolder(location)) return { location, followsLinks: true };
     const operation = use === "read" ? "PATH_READ" : "PATH_READ_WRITE";
     return passageTo(location, () => this.#client.pathCredentials(location, operation));
   }
@@ -130,7 +130,7 @@ export class OutsideTables {
 
   async #checkCreate({ catalog }: TableName): Promise<void> {
     const { api, warehouse } = this.#parts;
-    if (api.isDatabricks && !parseLocation(warehouse).bucket) {
+    if (api.isDatabricks && isFolder(warehouse)) {
       const fix = "Set KORVET_WAREHOUSE to a place in one of its external locations.";
       throw new UserError(`Databricks cannot reach the folder ${warehouse}, where new tables would lie.`, fix);
     }
@@ -145,7 +145,9 @@ export class OutsideTables {
     const { catalog, schema, table } = name;
     await this.#checkCreate(name);
     if (!(await ifFound(this.#client.get("schema", `${catalog}.${schema}`)))) {
-      await this.#client.create("schema", { name: schema, catalog_name: catalog }).catch(unlessAlreadyThere);
+      await this.#client.create("schema", { name: schema, catalog_name: catalog }).catch((error: unknown) => {
+        if (!isAlreadyThere(error)) throw error;
+      });
     }
     const folder = `${table.slice(0, 200)}-${randomBytes(6).toString("hex")}`;
     const passage = await this.#passageToNew(normalLocation(`${warehouse}/${catalog}/${schema}/${folder}`));
@@ -176,21 +178,8 @@ export class OutsideTables {
   }
 }
 
-const urlOf = (location: string): string => (parseLocation(location).bucket ? location : pathToFileURL(location).href);
-
-async function passageTo(url: string, vend: () => Promise<TemporaryCredentials>): Promise<Passage> {
-  const location = normalLocation(url);
-  // Asked for a folder too, since only this call tells whether Korvet has the right.
-  const reply = await vend();
-  return parseLocation(location).bucket ? { location, keys: keysIn(reply, location) } : { location };
-}
-
 function ifFound<T>(work: Promise<T>): Promise<T | undefined> {
   return work.catch((error: unknown) => (isNotFound(error) ? undefined : Promise.reject(error)));
-}
-
-function unlessAlreadyThere(error: unknown): void {
-  if (!isAlreadyThere(error)) throw error;
 }
 
 function checkIsOurs(name: TableName, entry: TableEntry, ours: string | undefined): void {

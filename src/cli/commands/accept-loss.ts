@@ -1,6 +1,6 @@
 import type { AcceptedLoss } from "../../broker/rollbacks/acceptance.ts";
 import { reusedCount } from "../../broker/rollbacks/loss.ts";
-import { localApi, localSettings } from "../local-server.ts";
+import { apiOf } from "../local-server.ts";
 import { count, note, report, table } from "../output.ts";
 
 interface Options {
@@ -10,8 +10,8 @@ interface Options {
 }
 
 export async function acceptLoss(topic: string, options: Options): Promise<void> {
-  const { partition, config } = options;
-  const api = localApi(await localSettings(config));
+  const { partition } = options;
+  const api = await apiOf(options);
   const reply = await api.call<{ accepted: AcceptedLoss[] }>("POST", "/api/v1/losses/accept", { topic, partition });
   const losses = reply.accepted.map((loss) => ({
     partition: loss.partition,

@@ -1,3 +1,4 @@
+import { CatalogClient } from "../../catalog/catalog-client.ts";
 import { readPipeline } from "../../ingest/definition/read-pipeline.ts";
 import { planPipeline } from "../../ingest/engine/plan.ts";
 import { PipelineRun } from "../../ingest/engine/run.ts";
@@ -7,7 +8,7 @@ import type { Pipeline } from "../../ingest/pipeline.ts";
 import type { Surroundings } from "../../ingest/source.ts";
 import { commandAccess } from "../command-access.ts";
 import { kafkaTarget } from "../kafka-target.ts";
-import { localCatalog, localSettings } from "../local-server.ts";
+import { localApi, localSettings } from "../local-server.ts";
 import { report } from "../output.ts";
 import { readPipelineText } from "../pipeline-text.ts";
 import { printable } from "../printable.ts";
@@ -36,7 +37,7 @@ export async function ingest(file: string, options: IngestOptions): Promise<void
   await withWorkshop(settings.pipelines, terminalLog, async (workshop) => {
     const surroundings: Surroundings = {
       ...workshop,
-      access: commandAccess(localCatalog(settings).access, settings),
+      access: commandAccess(new CatalogClient(localApi(settings)).access, settings),
       localBroker: () => kafkaTarget({ config: options.config }),
     };
     if (!options.plan) return run(pipeline, surroundings, options);

@@ -1,9 +1,8 @@
 import { parse } from "node:path";
-import type { ApiClient } from "../../catalog/api-client.ts";
 import type { PipelineReport } from "../../ingest/hosting/supervised-job.ts";
 import { isOnThisMachine } from "../command-access.ts";
-import { localApi, localSettings } from "../local-server.ts";
-import { compareText, note, report, table } from "../output.ts";
+import { apiOf, localApi, localSettings } from "../local-server.ts";
+import { compareText, note, report, table, toSeconds } from "../output.ts";
 import { readPipelineText } from "../pipeline-text.ts";
 import { printable } from "../printable.ts";
 import { gaugesInWords } from "../progress-line.ts";
@@ -14,7 +13,6 @@ interface ServerOptions {
 
 const PIPELINES = "/api/v1/pipelines";
 const pathOf = (name: string): string => `${PIPELINES}/${encodeURIComponent(name)}`;
-const apiOf = async ({ config }: ServerOptions): Promise<ApiClient> => localApi(await localSettings(config));
 
 export async function list(options: ServerOptions & { json?: boolean }): Promise<void> {
   const { pipelines } = await (await apiOf(options)).call<{ pipelines: PipelineReport[] }>("GET", PIPELINES);
@@ -40,7 +38,7 @@ export async function list(options: ServerOptions & { json?: boolean }): Promise
     line.rows,
     line.rescued,
     line.malformed,
-    line.lastCommitAt?.replace(/\.\d+/, "") ?? null,
+    toSeconds(line.lastCommitAt),
     gaugesInWords(line.gauges).join(", ") || null,
   ]);
   const problems = pipelines.flatMap(({ name, problem }) => (problem ? `${printable(`${name}: ${problem}`)}\n` : []));

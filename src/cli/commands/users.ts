@@ -3,10 +3,9 @@ import { validName } from "../../auth/names.ts";
 import type { Caller } from "../../base/caller.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { Api } from "../../catalog/api-client.ts";
-import type { TokenReport } from "../../http/login-routes.ts";
-import type { GroupReport, UserReport } from "../../http/user-routes.ts";
-import { localApi, localSettings } from "../local-server.ts";
-import { note, report, table } from "../output.ts";
+import type { TokenReport, UserGroupList, UserList } from "../../http/shapes/users.ts";
+import { apiOf } from "../local-server.ts";
+import { note, report, table, toSeconds } from "../output.ts";
 import { readPassword } from "../password-input.ts";
 
 interface Options {
@@ -17,11 +16,9 @@ interface Options {
 const USERS = "/api/v1/users";
 const GROUPS = "/api/v1/user-groups";
 
-const apiOf = async ({ config }: Options): Promise<Api> => localApi(await localSettings(config));
 const self = (api: Api): Promise<Omit<Caller, "id">> => api.call("GET", "/api/v1/whoami");
 const pathOf = async (api: Api, name?: string): Promise<string> =>
   `${USERS}/${validName(name ?? (await self(api)).name)}`;
-const toSeconds = (time: string | null): string | null => time?.replace(/\.\d+/, "") ?? null;
 
 async function passwordFromStdin(): Promise<string> {
   if (process.stdin.isTTY) note("Type the password, which will show, then Enter and Ctrl-D.");
@@ -42,7 +39,7 @@ export async function create(
 }
 
 export async function list(options: Options): Promise<void> {
-  const { users } = await (await apiOf(options)).call<{ users: UserReport[] }>("GET", USERS);
+  const { users } = await (await apiOf(options)).call<UserList>("GET", USERS);
   const rows = users.map(({ name, groups, hasPassword, tokens, createdAt }) => [
     name,
     groups.join(",") || null,
@@ -79,7 +76,7 @@ export async function whoami(options: Options): Promise<void> {
 }
 
 export async function listGroups(options: Options): Promise<void> {
-  const { groups } = await (await apiOf(options)).call<{ groups: GroupReport[] }>("GET", GROUPS);
+  const { groups } = await (await apiOf(options)).call<UserGroupList>("GET", GROUPS);
   const rows = groups.map(({ name, members }) => [name, members.join(",") || null]);
   report(options, groups, table(["name", "members"], rows));
 }

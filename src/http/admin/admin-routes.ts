@@ -5,11 +5,11 @@ import { type Address, formatAddress } from "../../client/address.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { ServerFacts } from "../app.ts";
 import { type ApiEnv, newRoutes, type Routes } from "../routes.ts";
+import type { Connection } from "../shapes/server.ts";
 import type { Decode } from "./display.ts";
 import { groupRoutes } from "./group-routes.ts";
 import { callersClient } from "./kafka.ts";
 import { recordRoutes } from "./record-routes.ts";
-import type { Connection } from "./shapes.ts";
 import { topicRoutes } from "./topic-routes.ts";
 
 interface AdminParts {

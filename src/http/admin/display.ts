@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Clock } from "../../base/clock.ts";
 import { KIB, MIB } from "../../base/units.ts";
-import type { Datum, ShownRecord } from "./shapes.ts";
+import type { Datum, ShownRecord } from "../shapes/records.ts";
 import type { Effort, ReadRecord } from "./walk.ts";
 
 export type Reading = Pick<Datum, "format" | "text" | "schemaId"> | Pick<Datum, "problem" | "schemaId">;

@@ -1,5 +1,5 @@
 import { csvField } from "../../base/csv-field.ts";
-import type { Datum, RecordPage, ShownRecord } from "./shapes.ts";
+import type { Datum, RecordPage, ShownRecord } from "../shapes/records.ts";
 
 const TITLES = "partition,offset,timestamp,key,value,headers,key_format,value_format,is_cut\r\n";
 const PAGE_RECORDS = 500;

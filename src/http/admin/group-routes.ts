@@ -4,8 +4,8 @@ import { groupProgress, progressOfEach } from "../../client/lag.ts";
 import { selectedPartitions } from "../../client/selection.ts";
 import type { Topic } from "../../client/topic.ts";
 import { bodyOf, newRoutes, type Routes } from "../routes.ts";
+import { type GroupDetail, type GroupList, type GroupMoves, groupReset } from "../shapes/groups.ts";
 import { type AsCaller, listed } from "./kafka.ts";
-import { type GroupDetail, type GroupList, type GroupMoves, groupReset } from "./shapes.ts";
 
 export function groupRoutes(asCaller: AsCaller): Routes {
   const routes = newRoutes().basePath("/api/v1/groups");

@@ -11,7 +11,7 @@ import { ConnectionError, KafkaError } from "../../client/errors.ts";
 import type { ErrorName } from "../../protocol/error-codes.ts";
 import type { Arrival } from "../guards.ts";
 import type { ApiEnv } from "../routes.ts";
-import { listQuery } from "./shapes.ts";
+import { listQuery } from "../shapes/parts.ts";
 
 /** Runs `work` with a client that has the rights of the request's caller. */
 export type AsCaller = <T>(context: Context<ApiEnv>, work: (cluster: Cluster) => Promise<T>) => Promise<T>;

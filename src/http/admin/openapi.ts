@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { failure, nothing } from "../shapes/parts.ts";
 import { OPERATIONS, type Operation } from "./operations.ts";
-import { failure, nothing } from "./reply-shapes.ts";
 
 const JSON_TYPE = "application/json";
 

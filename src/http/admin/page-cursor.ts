@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { UserError } from "../../base/user-error.ts";
 import type { Topic } from "../../client/topic.ts";
-import { position } from "./shapes.ts";
+import { position } from "../shapes/parts.ts";
 
 const cursor = z.object({
   topicId: z.string(),

@@ -5,9 +5,9 @@ import { extentsOf } from "../../client/extents.ts";
 import { Isolation, locate, type OffsetRange } from "../../client/offsets.ts";
 import { selectedPartitions } from "../../client/selection.ts";
 import type { Topic } from "../../client/topic.ts";
+import type { RecordPage, recordSearch, ShownRecord } from "../shapes/records.ts";
 import type { Display } from "./display.ts";
 import { cursorText, type PageCursor, parseCursor } from "./page-cursor.ts";
-import type { RecordPage, recordSearch, ShownRecord } from "./shapes.ts";
 import { Effort, type Slice, walkBackward, walkForward } from "./walk.ts";
 
 export type Search = z.output<typeof recordSearch>;

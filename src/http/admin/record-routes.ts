@@ -10,11 +10,11 @@ import { Producer } from "../../client/producer.ts";
 import { selectedPartitions } from "../../client/selection.ts";
 import { Topic } from "../../client/topic.ts";
 import { type ApiEnv, bodyOf, newRoutes, type Routes } from "../routes.ts";
+import { type NewRecord, newRecord, recordExport, recordSearch } from "../shapes/records.ts";
 import { type Cuts, type Decode, Display } from "./display.ts";
 import { csvOf, type PageAt } from "./export.ts";
 import type { AsCaller } from "./kafka.ts";
 import { readPage } from "./page.ts";
-import { type NewRecord, newRecord, recordExport, recordSearch } from "./shapes.ts";
 import { Effort, type ReadRecord, walkForward } from "./walk.ts";
 
 const MAX_BROWSING = 4;

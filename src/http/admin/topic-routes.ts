@@ -9,8 +9,8 @@ import { Topic } from "../../client/topic.ts";
 import * as admin from "../../client/topic-admin.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { bodyOf, newRoutes, type Routes } from "../routes.ts";
+import { newTopic, type TopicDetail, type TopicList, topicChange } from "../shapes/topics.ts";
 import { type AsCaller, listed } from "./kafka.ts";
-import { newTopic, type TopicDetail, type TopicList, topicChange } from "./shapes.ts";
 
 const TABLE = "delta.table";
 

@@ -1,7 +1,9 @@
 // The part of Unity Catalog's Delta API with which Spark, from Delta 4.3, loads a table. It has no fallback for a 404.
+
 import type { Context } from "hono";
 import type { ColumnEntry } from "../../base/column-entry.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
+import { deltaFieldOf, partitionNamesOf } from "../../catalog/delta-api.ts";
 import { CATALOG_API, type TableEntry } from "../../catalog/entries.ts";
 import { named } from "../../catalog/names.ts";
 import { passageOf } from "../../catalog/passages.ts";
@@ -44,7 +46,6 @@ export function deltaRoutes(catalog: Catalog): Routes {
 const uriOf = (url: string): string => (url.startsWith("file:") ? url : encodeURI(url));
 
 function metadataOf(entry: TableEntry): object {
-  const partitions = entry.columns.filter(({ partition_index }) => partition_index !== undefined);
   const fields = fieldsOf(entry.columns);
   return {
     etag: String(entry.updated_at),
@@ -55,9 +56,7 @@ function metadataOf(entry: TableEntry): object {
     "created-time": entry.created_at,
     "updated-time": entry.updated_at,
     columns: { type: "struct", fields: fields ?? [] },
-    "partition-columns": fields
-      ? partitions.sort((a, b) => Number(a.partition_index) - Number(b.partition_index)).map(({ name }) => name)
-      : [],
+    "partition-columns": fields ? partitionNamesOf(entry.columns) : [],
     // Delta would pass these to Hadoop as options, so a table's owner could point a reader's keys elsewhere.
     properties: {},
   };
@@ -65,12 +64,8 @@ function metadataOf(entry: TableEntry): object {
 
 /** `undefined` unless each `type_json` is a field of Spark's, which a table's maker need not have sent. */
 function fieldsOf(columns: readonly ColumnEntry[]): object[] | undefined {
-  const withDashes = (json: string): string =>
-    json.replace(/"(elementType|containsNull|keyType|valueType|valueContainsNull)"(?=\s*:)/g, (key) =>
-      key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
-    );
   try {
-    const fields = columns.map(({ type_json }) => JSON.parse(withDashes(type_json)));
+    const fields = columns.map(deltaFieldOf);
     return fields.every(({ name, type, metadata }) => name && type && metadata) ? fields : undefined;
   } catch {
     return undefined;

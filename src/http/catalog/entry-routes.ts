@@ -11,7 +11,7 @@ import type { EntryType, Securable } from "../../catalog/privileges.ts";
 import { entryChanges, NEW_ENTRIES, type NewEntries } from "../../catalog/requests.ts";
 import type { Session } from "../../catalog/session.ts";
 import { entryOf, visible } from "../../catalog/views.ts";
-import { type ApiEnv, bodyOf, newRoutes, type Routes } from "../routes.ts";
+import { type ApiEnv, bodyOf, flag, newRoutes, type Routes } from "../routes.ts";
 
 const MAX_PAGE_LENGTH = 1000;
 
@@ -56,7 +56,7 @@ export function entryRoutes<Type extends EntryType>(type: Type, catalog: Catalog
   });
 
   routes.delete(`${base}/:name`, async (context) => {
-    await drop(sessionOf(context), nameIn(context), context.req.query("force")?.toLowerCase() === "true", feederOf);
+    await drop(sessionOf(context), nameIn(context), flag(context, "force"), feederOf);
     return context.json({});
   });
   return routes;

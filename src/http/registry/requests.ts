@@ -1,14 +1,15 @@
-// What the registry's routes read from a request, and the shape in which they answer.
+// What the registry's routes read from a request.
+
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod/mini";
 import { MIB } from "../../base/units.ts";
-import type { KnownSchema } from "../../schemas/identity.ts";
 import { MAX_ID, type Offer } from "../../schemas/registration.ts";
 import type { Registry, VersionName } from "../../schemas/registry.ts";
 import { RegistryError } from "../../schemas/registry-error.ts";
 import { InvalidSchema, MAX_REFERENCES, SCHEMA_TYPES } from "../../schemas/schema.ts";
-import { GLOBAL, type Version } from "../../schemas/state.ts";
+import { GLOBAL } from "../../schemas/state.ts";
+import { flag } from "../routes.ts";
 import type { RegistryEnv } from "./access.ts";
 
 export type Call = Context<RegistryEnv>;
@@ -50,11 +51,15 @@ export async function bodyOf<T>(
   throw refuse(`The field ${issue?.path.join(".") || "list"} is missing, not valid or not supported.`);
 }
 
-export const flag = ({ req }: Call, name: string): boolean => req.query(name)?.toLowerCase() === "true";
-
 export function paged<T>({ req }: Call, items: readonly T[]): T[] {
   const [offset, limit] = [Math.max(0, Number(req.query("offset")) || 0), Number(req.query("limit") ?? -1)];
   return items.slice(offset, limit >= 0 ? offset + limit : undefined);
+}
+
+/** Those with the request's `subjectPrefix` that the caller may read, in order. */
+export function subjectsFor(call: Call, { state }: Registry): string[] {
+  const prefix = call.req.query("subjectPrefix")?.replace(/^:\*:/, "") ?? "";
+  return [...state.bySubject.keys()].filter((name) => name.startsWith(prefix) && call.var.access.mayRead(name)).sort();
 }
 
 /** GLOBAL for a route without one. */
@@ -111,34 +116,4 @@ export async function offerOf(call: Call, registry: Registry): Promise<Offer> {
     normalize: flag(call, "normalize") || (registry.normalizes(subject) ?? false),
     mayRead: call.var.access.mayRead,
   };
-}
-
-interface SchemaReply {
-  readonly schemaType: string | undefined;
-  readonly references: KnownSchema["references"] | undefined;
-  readonly schema: string;
-}
-
-/** Like Confluent's, it leaves out the type AVRO and an empty list of references. */
-export const textReply = ({ schemaType, references, schema }: KnownSchema): SchemaReply => ({
-  schemaType: schemaType === "AVRO" ? undefined : schemaType,
-  references: references.length > 0 ? references : undefined,
-  schema,
-});
-
-/** In the format that is asked for. */
-export async function schemaReply(call: Call, registry: Registry, known: KnownSchema): Promise<SchemaReply> {
-  const parsed = call.req.query("format") === "serialized" ? await registry.parse(known) : undefined;
-  if (parsed?.schemaType !== "PROTOBUF") return textReply(known);
-  const { serialize } = await import("../../schemas/protobuf/forms.ts");
-  return { ...textReply(known), schema: known.serialized ?? serialize(parsed.file) };
-}
-
-export async function versionReply(
-  call: Call,
-  registry: Registry,
-  found: Version,
-): Promise<SchemaReply & Omit<Version, "isDeleted">> {
-  const { subject, version, id } = found;
-  return { subject, version, id, ...(await schemaReply(call, registry, registry.schemaOf(found))) };
 }

@@ -5,8 +5,10 @@ import type { Registry } from "../../schemas/registry.ts";
 import { RegistryError } from "../../schemas/registry-error.ts";
 import { SCHEMA_TYPES } from "../../schemas/schema.ts";
 import type { Version } from "../../schemas/state.ts";
+import { flag } from "../routes.ts";
 import type { RegistryEnv } from "./access.ts";
-import { type Call, flag, paged, schemaReply, textReply } from "./requests.ts";
+import { schemaReply, textReply } from "./replies.ts";
+import { type Call, paged, subjectsFor } from "./requests.ts";
 
 const MAX_LIST_BYTES = 32 * MIB;
 
@@ -35,13 +37,9 @@ export function schemaRoutes(registry: Registry): Hono<RegistryEnv> {
   }
 
   routes.get("/schemas", async (call) => {
-    const prefix = call.req.query("subjectPrefix")?.replace(/^:\*:/, "") ?? "";
-    const subjects = [...state.bySubject.keys()].filter(
-      (subject) => subject.startsWith(prefix) && call.var.access.mayRead(subject),
+    const all = subjectsFor(call, registry).flatMap((subject) =>
+      state.versionsOf(subject, flag(call, "deleted")).slice(flag(call, "latestOnly") ? -1 : 0),
     );
-    const all = subjects
-      .sort()
-      .flatMap((subject) => state.versionsOf(subject, flag(call, "deleted")).slice(flag(call, "latestOnly") ? -1 : 0));
     const versions = paged(call, all);
     if (versions.reduce((sum, each) => sum + registry.schemaOf(each).schema.length, 0) > MAX_LIST_BYTES) {
       throw new RegistryError(

@@ -6,8 +6,9 @@ import type { Registry } from "../../schemas/registry.ts";
 import { RegistryError } from "../../schemas/registry-error.ts";
 import { setConfig, setMode } from "../../schemas/settings.ts";
 import { type Config, GLOBAL, MODES } from "../../schemas/state.ts";
+import { flag } from "../routes.ts";
 import type { RegistryEnv } from "./access.ts";
-import { bodyOf, type Call, flag, subjectOf } from "./requests.ts";
+import { bodyOf, type Call, subjectOf } from "./requests.ts";
 
 const upperCase = z.pipe(
   z.string(),

@@ -4,8 +4,10 @@ import { deleteSubject, deleteVersion } from "../../schemas/deletion.ts";
 import { examine, lookUp, register } from "../../schemas/registration.ts";
 import type { Registry } from "../../schemas/registry.ts";
 import type { Version } from "../../schemas/state.ts";
+import { flag } from "../routes.ts";
 import type { RegistryEnv } from "./access.ts";
-import { type Call, flag, offerOf, paged, subjectOf, versionOf, versionReply } from "./requests.ts";
+import { versionReply } from "./replies.ts";
+import { type Call, offerOf, paged, subjectOf, subjectsFor, versionOf } from "./requests.ts";
 
 const VERSION = "/subjects/:subject/versions/:version";
 
@@ -32,23 +34,9 @@ export function subjectRoutes(registry: Registry): Hono<RegistryEnv> {
   }
 
   routes.get("/subjects", (call) => {
-    const prefix = call.req.query("subjectPrefix")?.replace(/^:\*:/, "") ?? "";
-    const subjects = [...state.bySubject.keys()].filter(
-      (subject) => subject.startsWith(prefix) && call.var.access.mayRead(subject),
-    );
-    return call.json(
-      paged(
-        call,
-        subjects
-          .filter((subject) =>
-            isListed(
-              call,
-              state.bySubject.all(subject).every(({ isDeleted }) => isDeleted),
-            ),
-          )
-          .sort(),
-      ),
-    );
+    const isDeleted = (subject: string): boolean => state.bySubject.all(subject).every((version) => version.isDeleted);
+    const subjects = subjectsFor(call, registry).filter((subject) => isListed(call, isDeleted(subject)));
+    return call.json(paged(call, subjects));
   });
   routes.post("/subjects/:subject", async (call) => {
     subjectFor(call, "Describe");
@@ -57,12 +45,8 @@ export function subjectRoutes(registry: Registry): Hono<RegistryEnv> {
   });
   routes.get("/subjects/:subject/versions", (call) => {
     const versions = registry.versions(subjectFor(call, "Describe"), isListed(call, true));
-    return call.json(
-      paged(
-        call,
-        versions.filter(({ isDeleted }) => isListed(call, isDeleted)),
-      ).map(({ version }) => version),
-    );
+    const numbers = versions.filter(({ isDeleted }) => isListed(call, isDeleted)).map(({ version }) => version);
+    return call.json(paged(call, numbers));
   });
   routes.post("/subjects/:subject/versions", async (call) => {
     const subject = subjectFor(call, "Write");
@@ -80,12 +64,8 @@ export function subjectRoutes(registry: Registry): Hono<RegistryEnv> {
     const referrers = state
       .referrersOf(namedVersion(call))
       .filter(({ subject, isDeleted }) => !isDeleted && call.var.access.mayRead(subject));
-    return call.json(
-      paged(
-        call,
-        [...new Set(referrers.map(({ id }) => id))].sort((a, b) => a - b),
-      ),
-    );
+    const ids = [...new Set(referrers.map(({ id }) => id))].sort((a, b) => a - b);
+    return call.json(paged(call, ids));
   });
 
   routes.delete("/subjects/:subject", async (call) => {

@@ -1,12 +1,12 @@
-// GET /api/v1/overview. The console imports these types, so nothing here needs Node.js.
+// GET /overview
 import * as z from "zod/mini";
-import { note } from "./admin/shapes.ts";
+import { note } from "./parts.ts";
 
 const perSecond = (what: string): z.ZodMiniNumber<number> => note(z.number(), `${what} per second`);
 const p99 = (what: string): z.ZodMiniNullable<z.ZodMiniNumber<number>> =>
   note(z.nullable(z.number()), `The 99th percentile of ${what}, or null if there were none`);
 
-const OverviewPoint = z.object({
+const overviewPoint = z.object({
   timeMs: note(z.number(), "When the step ended"),
   recordsIn: perSecond("Records produced"),
   recordsOut: perSecond("Records fetched"),
@@ -19,7 +19,7 @@ const OverviewPoint = z.object({
   storeP99Ms: p99("appends to the store"),
 });
 
-const OverviewBroker = z.object({
+const overviewBroker = z.object({
   nodeId: z.number(),
   address: note(z.string(), "As advertised to Kafka clients"),
   isSelf: note(z.boolean(), "Whether it is the one that answered"),
@@ -36,11 +36,11 @@ const OverviewBroker = z.object({
   ),
 });
 
-export const Overview = z.object({
+export const overview = z.object({
   version: z.string(),
   stepMs: z.number(),
-  points: note(z.array(OverviewPoint), "The last 15 minutes of the whole cluster, oldest first"),
-  brokers: z.array(OverviewBroker),
+  points: note(z.array(overviewPoint), "The last 15 minutes of the whole cluster, oldest first"),
+  brokers: z.array(overviewBroker),
   topics: z.number(),
   partitions: z.number(),
   store: z.object({
@@ -54,5 +54,5 @@ export const Overview = z.object({
   problems: note(z.array(z.string()), "What an operator must put right, on any broker"),
 });
 
-export type OverviewPoint = z.infer<typeof OverviewPoint>;
-export type Overview = z.infer<typeof Overview>;
+export type OverviewPoint = z.infer<typeof overviewPoint>;
+export type Overview = z.infer<typeof overview>;
