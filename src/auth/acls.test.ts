@@ -5,20 +5,14 @@ import { MemoryTables } from "../../test/support/memory-tables.ts";
 import { memoryUsers } from "../../test/support/users.ts";
 import type { Acl } from "../base/acl.ts";
 import { THE_ADMIN } from "../base/caller.ts";
-import { FollowedTable } from "../store/followed-table.ts";
-import { Acls, MAX_ACLS } from "./acls.ts";
+import { MAX_ACLS } from "./acls.ts";
 
 const HERE = "192.0.2.1";
 
 async function setUp(tables = new MemoryTables(), isEnforced = true) {
   const people = await memoryUsers({ tables });
-  const { users, audit } = people;
-  const acls = new Acls({
-    records: await FollowedTable.open(tables.table("acls")),
-    directory: users,
-    isEnforced,
-    audit,
-  });
+  const { users } = people;
+  const acls = await people.openAcls(isEnforced);
   if (!users.named("loader")) await people.add("loader", "engineers");
   const rights = (host = HERE) => acls.rightsOf(users.named("loader"), host);
   return {

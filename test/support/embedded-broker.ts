@@ -1,5 +1,4 @@
 import { onTestFinished } from "vitest";
-import { Acls } from "../../src/auth/acls.ts";
 import type { LoginThrottle } from "../../src/auth/directory.ts";
 import { mechanismsOf } from "../../src/auth/sasl/mechanisms.ts";
 import type { CheckJwt } from "../../src/auth/sasl/oauthbearer.ts";
@@ -13,7 +12,6 @@ import { type ConnectionLimits, Occupancy } from "../../src/kafka/occupancy.ts";
 import { type ByteRates, quotasOf } from "../../src/kafka/quotas.ts";
 import { refusalLog } from "../../src/kafka/refusals.ts";
 import type { TlsOptions } from "../../src/kafka/tls.ts";
-import { FollowedTable } from "../../src/store/followed-table.ts";
 import { ManualClock } from "./manual-clock.ts";
 import { MemoryTables } from "./memory-tables.ts";
 import { recordingLogger } from "./recording-logger.ts";
@@ -64,12 +62,7 @@ export async function embeddedBroker({
   const people = await memoryUsers({ clock, tables });
   const { users, audit } = people;
   const isRequired = auth === "sasl";
-  const acls = new Acls({
-    records: await FollowedTable.open(tables.table("acls")),
-    directory: users,
-    isEnforced: isRequired,
-    audit,
-  });
+  const acls = await people.openAcls(isRequired);
   const listener = await KafkaListener.bind({ host: "127.0.0.1", port: 0 });
   const { port } = listener;
   const logRefusal = refusalLog(clock, logger);

@@ -19,37 +19,53 @@ function asText(type) {
 
 export const isNumeric = (type) => type === "long" || type === "double" || decimalOf(type) !== undefined;
 
-/** Each is a value, or an object with the parts of a record. */
-function addRecords(gatherer, records, firstOffset) {
-  for (const [index, each] of records.entries()) {
-    const { key = null, value = null, ...rest } = each?.constructor === Object ? each : { value: each };
-    const bytes = (text) => (text === null ? null : Buffer.from(text));
-    const record = {
-      offset: firstOffset + index,
-      timestampMs: 0,
-      headers: [],
-      key: bytes(key),
-      value: bytes(value),
-      ...rest,
-    };
-    gatherer.add({ topic: "t", partition: 3, isLogAppendTime: false, record });
-    record.value?.fill(0);
+abstract class Gathering {
+  misfits = { rescued: 0, malformed: 0 };
+  gatherer;
+  offset = 0;
+
+  /** Each is a value, or an object with the parts of a record. */
+  add(...records) {
+    for (const each of records) {
+      const { key = null, value = null, ...rest } = each?.constructor === Object ? each : { value: each };
+      const bytes = (text) => (text === null ? null : Buffer.from(text));
+      const record = {
+        offset: this.offset++,
+        timestampMs: 0,
+        headers: [],
+        key: bytes(key),
+        value: bytes(value),
+        ...rest,
+      };
+      this.gatherer.add({ topic: "t", partition: 3, isLogAppendTime: false, record });
+      record.value?.fill(0);
+    }
+    return this;
   }
+
+  async commit(...records) {
+    const { rows, misfits } = await this.add(...records).gatherer.take();
+    await this.store(rows);
+    this.misfits.rescued += misfits.rescued;
+    this.misfits.malformed += misfits.malformed;
+    await rows.release();
+    return this;
+  }
+
+  abstract store(rows): Promise<void>;
 }
 
 /** Lives in DuckDB, which is quicker than the Delta sink. */
-export class GatheredTable {
+export class GatheredTable extends Gathering {
   schema;
-  misfits = { rescued: 0, malformed: 0 };
   /** How often the stored rows were asked for. */
   reads = 0;
-  gatherer;
   #duck;
   #format;
   #name;
-  #offset = 0;
 
   constructor(duck, format = {}, schema?) {
+    super();
     this.#duck = duck;
     this.#format = { format: "json", ...format };
     this.schema = schema;
@@ -74,23 +90,12 @@ export class GatheredTable {
     return this;
   }
 
-  add(...records) {
-    addRecords(this.gatherer, records, this.#offset);
-    this.#offset += records.length;
-    return this;
-  }
-
-  async commit(...records) {
-    const { rows, misfits } = await this.add(...records).gatherer.take();
+  async store(rows) {
     const name = this.#duck.newTableName();
     await this.#duck.run(`CREATE TABLE ${name} AS ${rows.sql}`);
     if (this.#name) await this.#duck.run(`INSERT INTO ${name} BY NAME ${this.#textSql()}; DROP TABLE ${this.#name}`);
     this.#name = name;
     this.schema = JSON.parse(JSON.stringify(rows.schema));
-    this.misfits.rescued += misfits.rescued;
-    this.misfits.malformed += misfits.malformed;
-    await rows.release();
-    return this;
   }
 
   /** All rows by offset, with numbers and times as text. */
@@ -127,16 +132,14 @@ export class GatheredTable {
 }
 
 /** Lives in a folder, and is written by the Delta sink. */
-export class LandedTable {
-  misfits = { rescued: 0, malformed: 0 };
-  gatherer;
+export class LandedTable extends Gathering {
   #duck;
   #format;
   #parts;
   #outlet;
-  #offset = 0;
 
   constructor(duck, { partitionBy, properties = {}, ...format }) {
+    super();
     const folder = scratchFolder();
     onTestFinished(folder.remove);
     const context = {
@@ -165,19 +168,8 @@ export class LandedTable {
     return this;
   }
 
-  add(...records) {
-    addRecords(this.gatherer, records, this.#offset);
-    this.#offset += records.length;
-    return this;
-  }
-
-  async commit(...records) {
-    const { rows, misfits } = await this.add(...records).gatherer.take();
-    await this.#outlet.commit({ table: "t", rows, position: this.#offset }, this.#offset);
-    this.misfits.rescued += misfits.rescued;
-    this.misfits.malformed += misfits.malformed;
-    await rows.release();
-    return this;
+  async store(rows) {
+    await this.#outlet.commit({ table: "t", rows, position: this.offset }, this.offset);
   }
 
   typeOf(column) {

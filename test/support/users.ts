@@ -1,3 +1,4 @@
+import { Acls } from "../../src/auth/acls.ts";
 import { Users } from "../../src/auth/users.ts";
 import type { AuditEvent } from "../../src/base/audit.ts";
 import { THE_ADMIN } from "../../src/base/caller.ts";
@@ -27,6 +28,9 @@ export async function memoryUsers({
       for (const group of groups) if (!users.knows(group)) await users.createGroup(THE_ADMIN, group);
       return users.create(THE_ADMIN, name, { groups });
     },
+    /** The ACLs of these users, on the same tables. */
+    openAcls: async (isEnforced: boolean) =>
+      new Acls({ records: await cluster.follow("acls", tables.table("acls")), directory: users, isEnforced, audit }),
     tokenOf: async (name: string) => (await users.createToken(THE_ADMIN, name)).token,
   };
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { allow } from "../../../test/support/acls.ts";
 import { apiApp } from "../../../test/support/api-app.ts";
 import { hastyClock } from "../../../test/support/hasty-clock.ts";
 import { MemoryTables } from "../../../test/support/memory-tables.ts";
@@ -41,17 +42,7 @@ async function serve({ isEnforced = false, tables = new MemoryTables() } = {}) {
   };
   async function userWith(name: string, operation: Operation, resourceName: string) {
     await people.add(name);
-    await acls.create(undefined, [
-      {
-        resourceType: "Topic",
-        resourceName,
-        patternType: "Literal",
-        principal: `User:${name}`,
-        host: "*",
-        operation,
-        permission: "Allow",
-      },
-    ]);
+    await acls.create(undefined, [allow(name, operation, "Topic", resourceName)]);
     return { Authorization: `Bearer ${await people.tokenOf(name)}` };
   }
   return { ...people, parts, send, ask, userWith };
