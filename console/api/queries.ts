@@ -54,6 +54,10 @@ export function useChange<Input = void, Reply = unknown>(
 
 export const useConnection = (): UseQueryResult<Connection> => useGet("api/v1/connect");
 
+/** Unknown until the server has answered. */
+export const useTakesPasswords = (): boolean | undefined =>
+  useGet<{ takesPasswords: boolean }>("session").data?.takesPasswords;
+
 /** Draws its user again at each poll, which keeps "5 s ago" true. */
 export const usePipelines = (): UseQueryResult<{ pipelines: PipelineReport[] }> =>
   useQuery({

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { navigate } from "wouter/use-hash-location";
 import type { Login } from "../../src/http/session-routes.ts";
 import { call, token } from "../api/http.ts";
-import { useGet } from "../api/queries.ts";
+import { useTakesPasswords } from "../api/queries.ts";
 import logo from "../logo.svg";
 import { Button, Field, valuesOf } from "../ui/controls.tsx";
 import { Failure, Notice } from "../ui/states.tsx";
@@ -11,7 +11,7 @@ import { Failure, Notice } from "../ui/states.tsx";
 /** `code` is from the link in the server's banner. */
 export function LoginPage({ code }: { code: string | undefined }): ReactNode {
   const [byPassword, setByPassword] = useState(false);
-  const takesPasswords = useGet<{ takesPasswords: boolean }>("session").data?.takesPasswords;
+  const takesPasswords = useTakesPasswords();
   const { mutate, reset, error, isPending } = useMutation({
     mutationFn: async (login: Login) => token.set((await call<{ token: string }>("POST", "session", login)).token),
   });

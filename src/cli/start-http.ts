@@ -30,7 +30,8 @@ export interface RunningHttp {
 
 /** Puts every group of routes on the HTTP port. */
 export async function startHttp(settings: Settings, broker: RunningBroker, logger: Logger): Promise<RunningHttp> {
-  const { security, internal } = broker;
+  const { internal } = broker;
+  const security = { ...broker.security, takesPasswords: hidesSecrets(settings.http, settings) };
   const hasTls = usesTls(settings.http, settings);
   const factsAt = (http: Address): ServerFacts => ({
     version: VERSION,
@@ -61,7 +62,7 @@ export async function startHttp(settings: Settings, broker: RunningBroker, logge
       metrics: { needsLogin: settings.auth === "sasl", scrape: scraper(broker.core, sources) },
       routes: [
         consoleRoutes(),
-        sessionRoutes(security, linkCodes, hidesSecrets(settings.http, settings)),
+        sessionRoutes(security, linkCodes),
         ...userRoutes(security, clock),
         lossRoutes(broker.rollbacks, security.audit),
         ...adminRoutes({

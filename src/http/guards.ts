@@ -25,6 +25,8 @@ export interface HttpSecurity {
   readonly throttle: LoginThrottle;
   readonly audit: Audit;
   readonly sessions?: Sessions;
+  /** At a login. False where the network could read one: people use a password elsewhere too, and a token only here. */
+  readonly takesPasswords: boolean;
 }
 
 export type AppEnv = ApiEnv & { Bindings: Arrival };

@@ -18,9 +18,9 @@ async function broker({ takesPasswords = true, tables = new MemoryTables(), cloc
   const people = await memoryUsers({ clock, tables });
   const logouts = await FollowedTable.open(tables.table("logouts"));
   const sessions = new Sessions(people.users, logouts, clock);
-  const security = { ...people, sessions, throttle: loginThrottle(hastyClock(0)) };
+  const security = { ...people, sessions, takesPasswords, throttle: loginThrottle(hastyClock(0)) };
   const codes = new LinkCodes(ADMIN_TOKEN, clock);
-  const routes = [consoleRoutes(), sessionRoutes(security, codes, takesPasswords), ...userRoutes(security, clock)];
+  const routes = [consoleRoutes(), sessionRoutes(security, codes), ...userRoutes(security, clock)];
   const app = apiApp(routes, people, { security });
   const send = (method: string, path: string, body?: unknown, token?: string) => {
     const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };

@@ -45,13 +45,11 @@ export class LinkCodes {
   }
 }
 
-/** `takesPasswords` is false where the network could read one. */
 export function sessionRoutes(
   security: HttpSecurity & { readonly sessions: Sessions },
   codes: LinkCodes,
-  takesPasswords: boolean,
 ): Hono<AppEnv> {
-  const { users, sessions, throttle, audit } = security;
+  const { users, sessions, throttle, audit, takesPasswords } = security;
   const routes = new Hono<AppEnv>();
 
   async function sessionFor(

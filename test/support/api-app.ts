@@ -8,7 +8,7 @@ import { recordingLogger } from "./recording-logger.ts";
 export function apiApp(routes: Routes[], { users, audit }, parts: Partial<AppParts> = {}) {
   const isLoopback = (host: string) => host === "localhost" || host === "127.0.0.1";
   return createApp({
-    security: { users, audit, throttle: loginThrottle(hastyClock(0)) },
+    security: { users, audit, takesPasswords: true, throttle: loginThrottle(hastyClock(0)) },
     facts: () => ({ version: "1" }) as ServerFacts,
     problems: () => [],
     isReady: async () => true,

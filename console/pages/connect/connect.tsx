@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Connection } from "../../../src/http/shapes/server.ts";
-import { useConnection } from "../../api/queries.ts";
+import { useConnection, useTakesPasswords } from "../../api/queries.ts";
 import { Code } from "../../ui/code.tsx";
 import { Field } from "../../ui/controls.tsx";
 import { Card, Facts, Page, Tabs } from "../../ui/page.tsx";
@@ -23,6 +23,7 @@ function Snippets({ connection, client }: { connection: Connection; client: keyo
   const [topic, setTopic] = useState("");
   const [hasOwnAuthority, setOwnAuthority] = useState(false);
   const { label, needs, write } = CLIENTS[client];
+  const registrySecret = useTakesPasswords() ? "PASSWORD" : "TOKEN";
   const isLocal = /^(127\.[\d.]+|localhost|\[::1\]):/.test(bootstrapServers);
   const place = client === "databricks" ? "the secret password of the scope korvet" : "the variable PASSWORD";
   return (
@@ -37,7 +38,7 @@ function Snippets({ connection, client }: { connection: Connection; client: keyo
                 <code>{location.origin}</code>
                 {saslMechanisms.length > 0 && (
                   <>
-                    , with <code>basic.auth.user.info</code> set to <code>{user}:PASSWORD</code>
+                    , with <code>basic.auth.user.info</code> set to <code>{`${user}:${registrySecret}`}</code>
                   </>
                 )}
               </>

@@ -1,9 +1,12 @@
 // Who may do what to a subject. `T-key` and `T-value` follow the ACLs of topic T, and any other those of a topic of its own name.
+
 import type { MiddlewareHandler } from "hono";
 import type { Acls } from "../../auth/acls.ts";
 import type { Rights } from "../../auth/acls-rights.ts";
 import type { Admission } from "../../auth/directory.ts";
+import { foldName } from "../../auth/names.ts";
 import { targetOf } from "../../auth/throttle.ts";
+import { isToken } from "../../auth/tokens.ts";
 import type { Operation } from "../../base/acl.ts";
 import type { Audit, AuditEvent } from "../../base/audit.ts";
 import { ADMIN } from "../../base/caller.ts";
@@ -80,7 +83,7 @@ export function admit(security: HttpSecurity, acls: Acls, receive: MiddlewareHan
 }
 
 async function logIn(
-  { users, sessions, throttle, audit }: HttpSecurity,
+  { users, sessions, throttle, audit, takesPasswords }: HttpSecurity,
   header: string,
   client: string,
 ): Promise<Admission> {
@@ -88,12 +91,21 @@ async function logIn(
   const isBasic = scheme.toLowerCase() === "basic";
   const [, name = ADMIN, secret = credentials] =
     (isBasic && /^([^:]*):(.*)$/s.exec(Buffer.from(credentials, "base64").toString())) || [];
+  const deny = (offered: string): void => {
+    const user = isBasic ? users.named(name)?.name : undefined;
+    audit({ action: "login", outcome: "denied", user, client, detail: `Schema registry, with ${offered}` });
+  };
+  // The admin token is a token, whatever its form.
+  if (isBasic && !takesPasswords && !isToken(secret) && foldName(name) !== ADMIN) {
+    deny("a password over plain HTTP");
+    const message = "This server takes no password over plain HTTP. Send a token in its place, or give the port TLS.";
+    throw new RegistryError("UNAUTHORIZED", message);
+  }
   const check = async (): Promise<Admission | undefined> =>
     isBasic ? users.checkPassword(name, secret) : users.checkToken(secret);
   const login = scheme && (sessions?.check(credentials) ?? (await throttle.try(client, check, targetOf(name, secret))));
   if (login) return login;
-  const detail = `Schema registry, with ${scheme ? "credentials that are not valid" : "no credentials"}`;
-  audit({ action: "login", outcome: "denied", user: isBasic ? users.named(name)?.name : undefined, client, detail });
+  deny(scheme ? "credentials that are not valid" : "no credentials");
   throw unauthorized();
 }
 

@@ -4,8 +4,7 @@ import { apiApp } from "../../../test/support/api-app.ts";
 import { hastyClock } from "../../../test/support/hasty-clock.ts";
 import { MemoryTables } from "../../../test/support/memory-tables.ts";
 import { recordingLogger } from "../../../test/support/recording-logger.ts";
-import { memoryUsers } from "../../../test/support/users.ts";
-import { Acls } from "../../auth/acls.ts";
+import { ADMIN_TOKEN, memoryUsers } from "../../../test/support/users.ts";
 import { loginThrottle } from "../../auth/throttle.ts";
 import type { Operation } from "../../base/acl.ts";
 import { THE_ADMIN } from "../../base/caller.ts";
@@ -13,17 +12,13 @@ import { Registry } from "../../schemas/registry.ts";
 import { FollowedTable } from "../../store/followed-table.ts";
 import { decoderOf, registryRoutes } from "./registry-routes.ts";
 
-async function serve({ isEnforced = false, tables = new MemoryTables() } = {}) {
+async function serve({ isEnforced = false, takesPasswords = true, tables = new MemoryTables() } = {}) {
   const people = await memoryUsers();
   const { users, audit } = people;
-  const acls = new Acls({
-    records: await FollowedTable.open(tables.table("acls")),
-    directory: users,
-    isEnforced,
-    audit,
-  });
+  const acls = await people.openAcls(isEnforced);
   const parts = { acls, registry: new Registry(await FollowedTable.open(tables.table("schemas"))) };
-  const routes = registryRoutes(parts, { users, audit, throttle: loginThrottle(hastyClock(0)) }, recordingLogger());
+  const security = { users, audit, takesPasswords, throttle: loginThrottle(hastyClock(0)) };
+  const routes = registryRoutes(parts, security, recordingLogger());
   const app = apiApp([routes as never], people);
   const send = (line: string, body?: unknown, headers = {}) => {
     const [method, path] = line.split(" ");
@@ -212,6 +207,19 @@ describe("with logins", () => {
     expect(events.at(-1)).toMatchObject({ action: "login", outcome: "denied", user: "loader" });
     await users.setPassword(THE_ADMIN, "loader", undefined);
     expect([await basic("with: a colon"), await ask("GET /subjects")]).toEqual(["401/401", "401/401"]);
+  });
+
+  test("where the network could read a password, Basic takes only tokens, and says so of a right one too", async () => {
+    const { send, users, events, tokenOf } = await serve({ isEnforced: true, takesPasswords: false });
+    await users.create(THE_ADMIN, "loader", { password: "long enough" });
+    const basic = (login: string) => send("GET /subjects", _, { Authorization: `Basic ${btoa(login)}` });
+    for (const password of ["long enough", "a wrong one"]) {
+      const refusal = await basic(`loader:${password}`);
+      expect([refusal.status, await refusal.text()]).toEqual([401, expect.stringContaining("no password over plain")]);
+      expect(events.at(-1)).toMatchObject({ action: "login", outcome: "denied", user: "loader" });
+    }
+    const logins = [`loader:${await tokenOf("loader")}`, `Admin:${ADMIN_TOKEN}`, "admin:a wrong one"];
+    expect(await Promise.all(logins.map(async (login) => (await basic(login)).status))).toEqual([200, 200, 401]);
   });
 
   test("a subject follows its topic's ACLs, and what it refers to can be read with it", async () => {
