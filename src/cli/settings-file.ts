@@ -13,15 +13,21 @@ export interface FileEntry {
 
 /** Reads a YAML file as a flat list of keys and text values. No error quotes the file, which may hold secrets. */
 export async function readSettingsFile(path: string): Promise<FileEntry[]> {
-  const source = await readFile(path, "utf8").catch((cause: unknown) => {
+  const saved = await readFile(path, "utf8").catch((cause: unknown) => {
     throw new UserError(`Cannot read the settings file ${path}: ${messageOf(cause)}`, "Check the path after --config.");
   });
-  if (/[\0\uFFFD]/.test(source)) throw new UserError(`${path} is not UTF-8 text.`, "Save it as UTF-8.");
+  if (/[\0\uFFFD]/.test(saved)) throw new UserError(`${path} is not UTF-8 text.`, "Save it as UTF-8.");
+  const source = saved.replace(/\r\n?/g, "\n");
 
   const lineCounter = new LineCounter();
   const placeOf = (offset: number): string => `${path}, line ${lineCounter.linePos(offset).line}`;
   // The failsafe schema leaves scalars as typed, so that a namespace of 007 does not become 7.
   const document = parseDocument(source, { schema: "failsafe", customTags: ["null"], lineCounter });
+  // YAML that is copied from a web page has them, and they are not spaces to the parser.
+  const noBreak = /^ *([\w.-]+:? ?)?\u00a0/m.exec(source);
+  if (noBreak) {
+    throw new UserError(`There is a no-break space (${placeOf(noBreak.index)}).`, "Type ordinary spaces in its place.");
+  }
   const [fault] = [...document.errors, ...document.warnings];
   if (fault !== undefined) {
     throw new UserError(
