@@ -129,6 +129,12 @@ test("a user sees and controls only its own pipelines and landed topics, and an 
   ]);
 });
 
+test("a misspelt field is named, and adds no pipeline", async () => {
+  const { loader, put, list } = await rig();
+  await expect(put(loader, "orders", { full_refresh: true })).rejects.toThrow("The field full_refresh is not known.");
+  expect(await list(loader)).toEqual([]);
+});
+
 test("only an admin's file gets the machine, and none gains it by being removed by an admin", async () => {
   const { loader, put, call, last } = await rig();
   await put(THE_ADMIN, "a");

@@ -23,6 +23,7 @@ const groupOn = (topic: string, group: string) =>
 test("a newcomer makes a topic, produces, finds the record, and sees it in the table", async () => {
   const { page, press, follow, fill, see, expectRows } = await rig.openAsAdmin();
   await see("From an event to a table row");
+  expect(await page.locator("dt:text-is('Free') + dd").textContent()).toMatch(/^[\d.]+ .iB$/);
   await press("Create topic");
   await fill("Name", "no spaces");
   await press("Create");
