@@ -2,6 +2,7 @@ import type { DataType } from "../../delta/schema.ts";
 import type { Learner } from "./learner.ts";
 import { Output } from "./output.ts";
 import { isPartitionValue } from "./partitions.ts";
+import { copyPlainRun } from "./plain-run.ts";
 import { pathStep, Rescued } from "./rescued.ts";
 import type { ColumnPage } from "./row-group.ts";
 import { copyNumber, copyScalar, isMapKey } from "./scalars.ts";
@@ -126,9 +127,15 @@ export class Copier {
     const scanner = this.#scanner;
     const visit = ++this.#visits;
     const excess = this.#pathExcess();
+    const mayRun = depth === 0 && this.#shadowed.size === 0;
     let previous: StructSlot | Member = struct;
     let strangers: Map<string, number> | undefined;
     for (let more = scanner.enter(CLOSE_OBJECT); more; more = scanner.next(CLOSE_OBJECT)) {
+      const last: Member | undefined = mayRun ? copyPlainRun(scanner, previous.follower, visit) : undefined;
+      if (last) {
+        previous = last;
+        continue;
+      }
       const nameAt = scanner.at;
       const expected: Member | undefined = previous.follower;
       const name: string = expected && scanner.skipIf(expected.quotedName) ? expected.jsonName : scanner.string();

@@ -63,7 +63,8 @@ function isPlain(bytes: Buffer): boolean {
     const byte = bytes[at] ?? 0;
     if (byte < 0x20 || byte > 0x7e) return false;
   }
-  return bytes[BASE64_MARK.length - 1] !== 0x3a || bytes.toString("latin1", 0, BASE64_MARK.length) !== BASE64_MARK;
+  if (bytes.length < BASE64_MARK.length || bytes[BASE64_MARK.length - 1] !== 0x3a) return true;
+  return bytes.toString("latin1", 0, BASE64_MARK.length) !== BASE64_MARK;
 }
 
 /** Returns false, having written nothing, for a time that no timestamp can hold. */

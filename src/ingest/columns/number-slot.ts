@@ -11,6 +11,8 @@ export interface Extent {
 const INTEGER_BITS: Partial<Record<PrimitiveType, number>> = { byte: 8, short: 16, integer: 32, long: 64 };
 /** Leaves 20 digits before the point, which is any 64-bit integer. */
 const USUAL_SCALE = 18;
+/** A sign, a point and as many digits as a decimal has. */
+const MAX_PLAIN_BYTES = 40;
 
 export function isNumberType(type: DataType): boolean {
   if (typeof type !== "string") return false;
@@ -68,6 +70,14 @@ export class NumberSlot {
     if (numeral.scale > extent.scale) extent.scale = numeral.scale;
     if (this.family === "integer" && extent.fitsDouble) extent.fitsDouble = numeral.fitsDouble();
     return true;
+  }
+
+  /** Whether DuckDB reads the number's own text exactly, as any type that the slot may have by the end of the batch. */
+  takesAsSpelt(numeral: Numeral): boolean {
+    const sizeBytes = numeral.end - numeral.start;
+    if (numeral.hasExponent || sizeBytes > MAX_PLAIN_BYTES) return false;
+    // `-0` is whole, and so has no sign, whether or not its column becomes a double.
+    return numeral.isBare ? numeral.integerDigits > 0 || sizeBytes === 1 : this.family !== "integer";
   }
 
   /** Widens the type for a number that it does not hold, if it can do so now. */

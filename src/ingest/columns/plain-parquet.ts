@@ -119,7 +119,9 @@ export class PlainParquet {
 /** One run: of a repeated level if all rows or none are present, which DuckDB reads fastest, and else the bitmap. */
 function definitionLevels(present: Uint8Array, rowCount: number): Uint8Array {
   const bitmap = present.subarray(0, Math.ceil(rowCount / 8));
-  const isFull = bitmap.every((byte, index) => byte === (1 << Math.min(8, rowCount - 8 * index)) - 1);
+  const wholeBytes = bitmap.subarray(0, rowCount >> 3);
+  const rest = (1 << (rowCount & 7)) - 1;
+  const isFull = (bitmap[rowCount >> 3] ?? rest) === rest && Buffer.alloc(wholeBytes.length, 0xff).equals(wholeBytes);
   const levels = new ByteWriter(bitmap.length + 8);
   levels.appendVarInt(isFull ? 2 * rowCount : 2 * bitmap.length + 1);
   levels.appendBytes(isFull ? Uint8Array.of(Math.min(bitmap.length, 1)) : bitmap);

@@ -61,15 +61,9 @@ export class ColumnPage {
 
   /** Starts the cell of the row being written, in place of any that it has. `close` or `takeBack` must follow. */
   open(): Output {
-    const { values } = this;
-    const row = this.#group.rowCount;
-    if (this.#lastRow === row) this.takeBack();
-    this.flip(row);
-    this.#lastRow = row;
-    this.#cellAt = values.length;
-    this.#cellBytes = 0;
-    if (this.isSized) values.word(0);
-    return values;
+    this.#begin(0);
+    if (this.isSized) this.values.word(0);
+    return this.values;
   }
 
   close(): void {
@@ -104,11 +98,17 @@ export class ColumnPage {
     this.close();
   }
 
+  /** The source has at least four bytes before `start`. */
+  addRange(source: DataView, start: number, end: number): void {
+    this.#begin(SIZE_BYTES + end - start);
+    this.values.sized(source, start, end);
+  }
+
   addInteger(value: number): void {
-    const values = this.open();
-    values.word(value | 0);
-    if (this.type === "INT64") values.word(Math.floor(value / 2 ** 32) | 0);
-    this.close();
+    const isLong = this.type === "INT64";
+    this.#begin(isLong ? 8 : 4);
+    this.values.word(value | 0);
+    if (isLong) this.values.word(Math.floor(value / 2 ** 32) | 0);
   }
 
   /** Turns a row from NULL to present, or back. For a writer that puts whole cells into `values` itself. */
@@ -120,5 +120,15 @@ export class ColumnPage {
     this.values.clear(USUAL_BYTES);
     this.present.fill(0);
     this.#lastRow = -1;
+  }
+
+  #begin(cellBytes: number): void {
+    const group = this.#group;
+    if (this.#lastRow === group.rowCount) this.takeBack();
+    this.flip(group.rowCount);
+    this.#lastRow = group.rowCount;
+    this.#cellAt = this.values.length;
+    this.#cellBytes = cellBytes;
+    group.sizeBytes += cellBytes;
   }
 }

@@ -8,9 +8,6 @@ import { QUOTE, type Scanner } from "./scanner.ts";
 import type { ScalarSlot } from "./slots.ts";
 import { dateText, microsOfDays, microsOfEpoch, microsOfText } from "./times.ts";
 
-/** A sign, a point and as many digits as a decimal has. */
-const MAX_PLAIN_BYTES = 40;
-
 export function copyNumber(slot: NumberSlot, scanner: Scanner, output: Output): boolean {
   if (scanner.peek() === QUOTE) return !slot.isInferred && copyQuotedNumber(slot, scanner, output);
   return scanner.skipNumber() && writeNumber(slot, scanner, output);
@@ -28,14 +25,11 @@ function copyQuotedNumber(slot: NumberSlot, scanner: Scanner, output: Output): b
   return slot.family === "decimal" && isNumber && writeNumber(slot, scanner, output);
 }
 
-/** Spells it so that DuckDB reads it exactly as any type that the slot may have by the end of the batch. */
 function writeNumber(slot: NumberSlot, { numeral, view }: Scanner, output: Output): boolean {
   if (!slot.accept(numeral)) return false;
   const { start, end } = numeral;
-  const isOdd = numeral.hasExponent || end - start > MAX_PLAIN_BYTES || (slot.family === "integer" && !numeral.isBare);
-  // A whole zero has no sign, whether or not its column becomes a double.
-  if (numeral.isBare && end - start <= 18) output.copy(view, numeral.integerDigits === 0 ? end - 1 : start, end);
-  else if (isOdd && numeral.fitsSomeDecimal) output.text(numeral.plainText());
+  if (!slot.takesAsSpelt(numeral) && numeral.fitsSomeDecimal) output.text(numeral.isBare ? "0" : numeral.plainText());
+  else if (numeral.isBare && end - start <= 18) output.copy(view, start, end);
   else {
     output.quote();
     output.copy(view, start, end);

@@ -71,7 +71,7 @@ export class Scanner {
     this.bytes[json.length] = END;
     this.at = 0;
     this.#stringBits = 0;
-    if (!this.skipIf(BOM)) this.#moveTo(0);
+    if (!this.skipIf(BOM)) this.moveTo(0);
   }
 
   peek(): number {
@@ -79,12 +79,9 @@ export class Scanner {
   }
 
   /** No token holds END, so a match fails before it has used up the spare bytes. */
-  skipIf({ words, lastMask, sizeBytes }: Token): boolean {
-    const { view, at } = this;
-    const last = words.length - 1;
-    for (let index = 0; index < last; index++) if (view.getInt32(at + 4 * index, true) !== words[index]) return false;
-    if ((view.getInt32(at + 4 * last, true) & lastMask) !== words[last]) return false;
-    this.#moveTo(at + sizeBytes);
+  skipIf(token: Token): boolean {
+    if (!token.isAt(this.view, this.at)) return false;
+    this.moveTo(this.at + token.sizeBytes);
     return true;
   }
 
@@ -93,38 +90,44 @@ export class Scanner {
   }
 
   skipBoolean(): boolean {
-    return this.skipIf(TRUE) || this.skipIf(FALSE);
+    const end = this.endOfBoolean(this.at);
+    if (end === this.at) return false;
+    this.moveTo(end);
+    return true;
+  }
+
+  /** `at` itself if none is there. */
+  endOfBoolean(at: number): number {
+    if (TRUE.isAt(this.view, at)) return at + TRUE.sizeBytes;
+    return FALSE.isAt(this.view, at) ? at + FALSE.sizeBytes : at;
   }
 
   skipNumber(): boolean {
     if (!this.numeral.read(this.bytes, this.at)) return false;
-    this.#moveTo(this.numeral.end);
+    this.moveTo(this.numeral.end);
     return true;
   }
 
   skipString(): void {
-    const { view } = this;
     if (this.peek() !== QUOTE) throw NOT_JSON;
-    let at = this.at + 1;
-    let bits = 0;
-    this.hasEscape = false;
-    for (;;) {
+    let at = this.endOfPlainText(this.at + 1);
+    this.hasEscape = this.bytes[at] === BACKSLASH;
+    while (this.bytes[at] === BACKSLASH) at = this.endOfPlainText(at + this.#escapeBytes(at));
+    if (this.bytes[at] !== QUOTE) throw NOT_JSON;
+    this.moveTo(at + 1);
+  }
+
+  /** Where the next quote, backslash or control character is. */
+  endOfPlainText(start: number): number {
+    const { view } = this;
+    for (let at = start, bits = 0; ; at += 4) {
       const word = view.getInt32(at, true);
       const marks = specialBytes(word);
       bits |= word;
-      if (marks === 0) {
-        at += 4;
-        continue;
-      }
-      at += (31 - Math.clz32(marks & -marks)) >> 3;
-      const byte = view.getUint8(at);
-      if (byte === QUOTE) break;
-      if (byte !== BACKSLASH) throw NOT_JSON;
-      this.hasEscape = true;
-      at += this.#escapeBytes(at);
+      if (marks === 0) continue;
+      this.#stringBits |= bits;
+      return at + ((31 - Math.clz32(marks & -marks)) >> 3);
     }
-    this.#stringBits |= bits;
-    this.#moveTo(at + 1);
   }
 
   string(): string {
@@ -142,12 +145,12 @@ export class Scanner {
 
   skipColon(): void {
     if (this.peek() !== 0x3a) throw NOT_JSON;
-    this.#moveTo(this.at + 1);
+    this.moveTo(this.at + 1);
   }
 
   /** Steps into an object or array, and returns whether it has a first part. */
   enter(closer: number): boolean {
-    this.#moveTo(this.at + 1);
+    this.moveTo(this.at + 1);
     return this.peek() !== closer || this.next(closer);
   }
 
@@ -155,7 +158,7 @@ export class Scanner {
   next(closer: number): boolean {
     const byte = this.peek();
     if (byte !== closer && byte !== 0x2c) throw NOT_JSON;
-    this.#moveTo(this.at + 1);
+    this.moveTo(this.at + 1);
     return byte !== closer;
   }
 
@@ -207,7 +210,8 @@ export class Scanner {
     return places;
   }
 
-  #moveTo(tokenEnd: number): void {
+  /** Rests on the token that follows. */
+  moveTo(tokenEnd: number): void {
     const { bytes } = this;
     let at = tokenEnd;
     while (isSpace(bytes[at] ?? END)) at++;

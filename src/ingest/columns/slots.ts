@@ -31,6 +31,8 @@ export class Member {
   readonly slot: Slot;
   readonly jsonName: string;
   readonly quotedName: Token;
+  /** The type of a scalar, if JSON spells it as its cell does. */
+  readonly plainKind: "string" | "boolean" | undefined;
   /** What precedes its value in a struct of the spool. */
   readonly label: Token;
   /** A merge key is rescued whole or not at all, as part of one could match another row's. */
@@ -53,6 +55,7 @@ export class Member {
     const jsonName = field.metadata[JSON_NAME];
     this.field = field;
     this.slot = slot;
+    if (slot.kind === "scalar") this.plainKind = (["string", "boolean"] as const).find((kind) => kind === slot.type);
     this.followsSchema = field.metadata[FROM_SCHEMA] === true;
     this.jsonName = typeof jsonName === "string" ? jsonName : field.name;
     this.quotedName = new Token(JSON.stringify(this.jsonName));

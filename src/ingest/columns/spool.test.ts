@@ -38,6 +38,31 @@ test("a value is the same in a column of its own as in an array", async () => {
   }
 });
 
+// A line break after a colon keeps a value from the copier's shortcut.
+test("records give the same rows with the shortcut for plain values as without", async () => {
+  const value = fc.oneof(
+    { weight: 6, arbitrary: scalar },
+    fc.constantFrom("[1]", "{}", "01", "1.", "truer", '"\t"', '"a'),
+  );
+  const usual = { n: "1", s: '"x"', b: "true", d: "0.5", é: '"é"' };
+  const member = (name) =>
+    fc.oneof({ weight: 3, arbitrary: fc.constant(usual[name]) }, value).map((json) => [name, json]);
+  const names = Object.keys(usual);
+  const others = fc.array(fc.constantFrom(...names).chain(member), { maxLength: 1 });
+  const records = fc.sample(fc.tuple(fc.tuple(...names.map(member)), others), 400).map((parts) => parts.flat());
+  const landed = async (colon, comma) => {
+    const texts = [Object.entries(usual), ...records].map((pairs) =>
+      pairs.map(([name, json]) => `"${name}"${colon}${json}`),
+    );
+    const table = new GatheredTable(duck, { schema: parseDdl("d DECIMAL(9,2)") });
+    await table.commit(...texts.map((members) => `{${members.join(comma)}}`));
+    return [table.types(), table.misfits, (await table.rows()).map((row) => ({ ...row, _raw_value: !row._raw_value }))];
+  };
+  const general = await landed(":\n", ",");
+  expect(await landed(":", ",")).toEqual(general);
+  expect(await landed(": ", ", ")).toEqual(general);
+});
+
 test("columns that come late, rarely or not at all keep their rows in a long batch", async () => {
   const table = new GatheredTable(duck);
   for (let id = 0; id < 34_000; id++) {
