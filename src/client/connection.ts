@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { type Allocate, allocateNew } from "../base/buffer-pool.ts";
 import { MIB } from "../base/units.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { decodeResponse, encodeRequest } from "../protocol/framing.ts";
@@ -6,6 +7,7 @@ import { ApiVersions } from "../protocol/messages/api-versions.ts";
 import type { Api, RequestInit, ResponseOf } from "../protocol/schema.ts";
 import { type Address, formatAddress } from "./address.ts";
 import { accepted, ConnectionError, KafkaError } from "./errors.ts";
+import { Frames } from "./frames.ts";
 import { type Login, logIn } from "./sasl.ts";
 import { dial, failureOf, type Tls } from "./transport.ts";
 
@@ -25,12 +27,12 @@ export interface ConnectionOptions {
 
 interface Waiter {
   readonly correlationId: number;
+  readonly allocate: Allocate;
   readonly timer: NodeJS.Timeout;
   readonly resolve: (frame: Buffer) => void;
   readonly reject: (error: Error) => void;
 }
 
-const SIZE_BYTES = 4;
 // Below what "HTTP", "SSH-" or a TLS alert reads as, so that the wrong kind of server is named at once.
 const MAX_RESPONSE_BYTES = 256 * MIB;
 const NOT_KAFKA = "what it sent is not Kafka's plaintext protocol";
@@ -53,9 +55,6 @@ export class Connection {
   #usedAtMs = performance.now();
   #usableUntilMs = Infinity;
   #isRetired = false;
-  #chunks: Buffer[] = [];
-  #bufferedBytes = 0;
-  #neededBytes = SIZE_BYTES;
 
   /** Connects, asks which versions the broker serves, and logs in. */
   static async open(address: Address, options: ConnectionOptions = {}): Promise<Connection> {
@@ -86,8 +85,12 @@ export class Connection {
     this.#clientId = clientId;
     this.#timeoutMs = openTimeoutMs;
     const close = (): void => this.close();
+    const frames = new Frames(
+      (sizeBytes) => this.#roomFor(sizeBytes),
+      (frame) => this.#deliver(frame),
+    );
     this.#socket = connect(address, tls)
-      .on("data", (chunk) => this.#receive(chunk))
+      .on("data", (chunk) => frames.receive(chunk))
       .on("error", (cause) => this.#failWith(failureOf(this.#socket, address, cause)))
       .on("close", () => {
         signal?.removeEventListener("abort", close);
@@ -123,8 +126,16 @@ export class Connection {
     );
   }
 
-  /** Resolves with the reply, whatever error codes it holds. A Produce with acks=0 has none, and cannot go here. */
-  async send<A extends Api>(api: A, body: RequestInit<A>, version = this.versionOf(api)): Promise<ResponseOf<A>> {
+  /**
+   * Resolves with the reply, whatever error codes it holds. A Produce with acks=0 has none, and cannot go here. The
+   * bytes in a reply are views of the buffer that `allocate` gave for it.
+   */
+  async send<A extends Api>(
+    api: A,
+    body: RequestInit<A>,
+    version = this.versionOf(api),
+    allocate = allocateNew,
+  ): Promise<ResponseOf<A>> {
     if (this.#failure !== undefined) throw this.#failure;
     this.#usedAtMs = performance.now();
     const correlationId = this.#nextCorrelationId;
@@ -136,7 +147,7 @@ export class Connection {
 
     const frame = await new Promise<Buffer>((resolve, reject) => {
       const timer = setTimeout(() => this.#fail(`${api.name} timed out after ${this.#timeoutMs} ms`), this.#timeoutMs);
-      this.#waiters.push({ correlationId, timer, resolve, reject });
+      this.#waiters.push({ correlationId, allocate, timer, resolve, reject });
     });
     return decodeResponse(api, version, frame);
   }
@@ -152,23 +163,11 @@ export class Connection {
     if (this.#waiters.length === 0) this.close();
   }
 
-  #receive(chunk: Buffer): void {
-    this.#chunks.push(chunk);
-    this.#bufferedBytes += chunk.length;
-    if (this.#bufferedBytes < this.#neededBytes) return;
-
-    let rest = Buffer.concat(this.#chunks);
-    for (this.#neededBytes = SIZE_BYTES; rest.length >= SIZE_BYTES; this.#neededBytes = SIZE_BYTES) {
-      const frameBytes = rest.readInt32BE();
-      if (rest[0] === TLS_ALERT) return this.#fail(`${NOT_KAFKA}, but TLS`);
-      if (frameBytes < 4 || frameBytes > MAX_RESPONSE_BYTES) return this.#fail(NOT_KAFKA);
-      this.#neededBytes += frameBytes;
-      if (rest.length < this.#neededBytes) break;
-      this.#deliver(rest.subarray(SIZE_BYTES, this.#neededBytes));
-      rest = rest.subarray(this.#neededBytes);
-    }
-    this.#chunks = [rest];
-    this.#bufferedBytes = rest.length;
+  #roomFor(sizeBytes: number): Buffer | undefined {
+    if (sizeBytes >= 4 && sizeBytes <= MAX_RESPONSE_BYTES)
+      return (this.#waiters[0]?.allocate ?? allocateNew)(sizeBytes);
+    this.#fail(sizeBytes >> 24 === TLS_ALERT ? `${NOT_KAFKA}, but TLS` : NOT_KAFKA);
+    return undefined;
   }
 
   #deliver(frame: Buffer): void {

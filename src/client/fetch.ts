@@ -1,3 +1,4 @@
+import type { Allocate } from "../base/buffer-pool.ts";
 import { MIB } from "../base/units.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
 import { decodeBatches, type KafkaRecord, type StoredBatch, splitBatches } from "../records/decode.ts";
@@ -33,7 +34,7 @@ export interface Fetched<From> {
 export async function fetchCommitted<From extends FetchFrom>(
   leader: Connection,
   share: readonly From[],
-  { maxWaitMs, maxBytes }: { maxWaitMs: number; maxBytes: number },
+  { maxWaitMs, maxBytes, allocate }: { maxWaitMs: number; maxBytes: number; allocate?: Allocate },
 ): Promise<Fetched<From>[]> {
   const version = versionFor(
     leader,
@@ -55,7 +56,7 @@ export async function fetchCommitted<From extends FetchFrom>(
     })),
   }));
   const request = { maxWaitMs, minBytes: 1, maxBytes, isolationLevel: Isolation.committed, topics };
-  const { responses } = accepted(await leader.send(Fetch, request, version), "fetch records");
+  const { responses } = accepted(await leader.send(Fetch, request, version, allocate), "fetch records");
   const answers = new Map(
     responses.flatMap((topic) => topic.partitions.map((answer) => [keyOf(topic, answer.partitionIndex), answer])),
   );

@@ -10,6 +10,7 @@ import { withFix } from "./connection-options.ts";
 import { type Cursor, Cursors, type LossRules } from "./cursors.ts";
 import { fairShares } from "./fair-shares.ts";
 import type { TopicsPosition } from "./position.ts";
+import { ReplyRoom } from "./reply-room.ts";
 import { epochEndsAt, offsetsAt, type Place, type SubscribedTopics } from "./subscribed-topics.ts";
 
 export interface ReadOptions extends LossRules {
@@ -26,7 +27,12 @@ export interface TopicRecords extends TopicPartition {
   readonly records: KafkaRecord[];
 }
 
-type Round = Fetched<Place & { readonly cursor: Cursor }>[];
+type From = Place & { readonly cursor: Cursor };
+
+interface Round {
+  readonly fetched: Fetched<From>[];
+  readonly room: ReplyRoom;
+}
 
 /** Over all leaders, though each may send 1 MiB, or one batch. Two rounds are held at most. */
 const ROUND_BYTES = 4 * MIB;
@@ -43,7 +49,9 @@ export class TopicReader {
   #seen: Layout | undefined;
   #lookedAtMs = -Infinity;
   #offsetsLeft: number;
-  #unread: Round = [];
+  #unread: Fetched<From>[] = [];
+  /** Where the unread records lie. */
+  #room: ReplyRoom | undefined;
   #ahead: Promise<Round> | undefined;
   /** While there is no backlog to hurry for, the next fetch waits until then. */
   #lingerUntilMs: number | undefined;
@@ -89,11 +97,15 @@ export class TopicReader {
 
   /**
    * Waits for records, for about half a second at most while the brokers answer. They are decoded as they are taken,
-   * with the next fetch under way. The caller may stop taking them at any point: the next call goes on from there.
+   * with the next fetch under way. The caller may stop taking them at any point: the next call goes on from there,
+   * and may overwrite the keys and values that it took.
    */
   async read(): Promise<Iterable<TopicRecords>> {
     if (this.#unread.length === 0 && !this.hasEnded && !this.isAtLimit) {
-      this.#unread = await withFix(this.#topics.cluster.retrying((isRetry) => this.#nextRound(isRetry)));
+      this.#room?.release();
+      const round = await withFix(this.#topics.cluster.retrying((isRetry) => this.#nextRound(isRetry)));
+      this.#unread = round.fetched;
+      this.#room = round.room;
       this.#fetchAhead();
     }
     return this.#decode();
@@ -132,14 +144,17 @@ export class TopicReader {
     this.#ahead.catch(() => {});
   }
 
-  async #fetch(places: Round[number]["from"][]): Promise<Round> {
+  async #fetch(places: From[]): Promise<Round> {
     const { clock } = this.#topics.cluster;
     if (this.#lingerUntilMs !== undefined) await sleep(clock, this.#lingerUntilMs - clock.nowMs());
     // While any leader has a backlog, an idle one must not hold up the round.
     const maxWaitMs = this.#lingerUntilMs === undefined ? 0 : POLL_MS;
-    return this.#layout.askLeaders(places, (leader, share, leaderCount) =>
-      fetchCommitted(leader, share, { maxWaitMs, maxBytes: Math.max(MIB, Math.floor(ROUND_BYTES / leaderCount)) }),
-    );
+    const room = new ReplyRoom();
+    const fetched = await this.#layout.askLeaders(places, (leader, share, leaderCount) => {
+      const maxBytes = Math.max(MIB, Math.floor(ROUND_BYTES / leaderCount));
+      return fetchCommitted(leader, share, { maxWaitMs, maxBytes, allocate: room.allocate });
+    });
+    return { fetched, room };
   }
 
   *#decode(): Generator<TopicRecords> {

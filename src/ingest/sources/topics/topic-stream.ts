@@ -4,7 +4,7 @@ import type { Gatherer } from "../../columns/gatherer.ts";
 import type { KafkaItem } from "../../columns/kafka-rows.ts";
 import type { RegistryDecoder } from "../../registry/registry-decoder.ts";
 import type { Batch, Feed, Stream } from "../../source.ts";
-import type { TopicReader } from "./topic-reader.ts";
+import type { TopicReader, TopicRecords } from "./topic-reader.ts";
 
 /** A commit is dozens of small steps, each of which waits for a turn of the event loop. A fetch takes 50 ms to gather. */
 const RECORDS_PER_TURN = 500;
@@ -54,12 +54,9 @@ export class TopicStream implements Stream {
     const rows = this.#rows;
     const registry = this.#registry;
     let turnAt = rows.count;
-    for (const { topic, partition, isLogAppendTime, records } of await this.#reader.read()) {
-      for (const record of records) {
-        const preparing = registry?.decoder.prepare(record.value ?? (registry.readsKeys ? record.key : null));
-        if (preparing) await preparing;
-        rows.add({ topic, partition, isLogAppendTime, record });
-      }
+    for (const batch of await this.#reader.read()) {
+      if (registry) await this.#addDecoded(batch, registry);
+      else this.#add(batch);
       if (rows.isFull) break;
       if (rows.count - turnAt < RECORDS_PER_TURN) continue;
       turnAt = rows.count;
@@ -86,6 +83,21 @@ export class TopicStream implements Stream {
 
   close(): Promise<void> {
     return this.#rows.close();
+  }
+
+  #add({ topic, partition, isLogAppendTime, records }: TopicRecords): void {
+    for (const record of records) this.#rows.add({ topic, partition, isLogAppendTime, record });
+  }
+
+  async #addDecoded(
+    { topic, partition, isLogAppendTime, records }: TopicRecords,
+    { decoder, readsKeys }: Registry,
+  ): Promise<void> {
+    for (const record of records) {
+      const preparing = decoder.prepare(record.value ?? (readsKeys ? record.key : null));
+      if (preparing) await preparing;
+      this.#rows.add({ topic, partition, isLogAppendTime, record });
+    }
   }
 
   async #isInDoubt({ decoder, clock }: Registry): Promise<boolean> {
