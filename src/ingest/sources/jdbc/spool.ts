@@ -9,6 +9,8 @@ import type { JdbcColumn } from "./columns.ts";
 import type { RowBlock } from "./row-feed.ts";
 
 const PART_BYTES = 64 * MIB;
+/** A smaller rest goes with the part before it, as it would make a small file in the table. */
+const MIN_PART_BYTES = 16 * MIB;
 
 /** Writes one file of blocks. */
 export type PartFormat = (
@@ -30,46 +32,78 @@ export interface Spooling {
 
 /** Yields the blocks in parts, and fills the next part while the reader has the last. */
 export async function* spool(blocks: AsyncIterable<RowBlock>, spooling: Spooling): AsyncGenerator<Rows> {
-  const iterator = blocks[Symbol.asyncIterator]();
-  let next = fillPart(iterator, spooling);
+  const parts = partsOf(blocks, spooling);
+  let next = parts.next();
   let hasEnded = false;
   try {
-    for (let part = await next; part !== undefined; part = await next) {
-      next = fillPart(iterator, spooling);
+    for (let part = await next; !part.done; part = await next) {
+      next = parts.next();
       next.catch(() => {}); // It is awaited later.
-      yield part;
+      yield part.value;
     }
     hasEnded = true;
   } finally {
     if (!hasEnded) {
       await spooling.abandon();
-      await (await next.catch(() => undefined))?.release();
+      await (await next.catch(() => undefined))?.value?.release();
+      await parts.return(undefined);
     }
   }
 }
 
-async function fillPart(
-  blocks: AsyncIterator<RowBlock>,
-  { format, scratch, columns }: Spooling,
-): Promise<Rows | undefined> {
-  let block = await blocks.next();
-  if (block.done) return undefined;
-  const path = scratch.newPath(".rows");
-  const release = (): Promise<void> => rm(path, { force: true });
-  let [bytes, count] = [0, 0];
+async function* partsOf(blocks: AsyncIterable<RowBlock>, spooling: Spooling): AsyncGenerator<Rows, undefined> {
+  /** Not handed over yet: the one being filled and, while that is small, the one before it. */
+  const files: PartFile[] = [];
+  const handOver = (count: number): Rows => {
+    const rows = rowsOf(files.slice(0, count), spooling.columns);
+    files.splice(0, count);
+    return rows;
+  };
   try {
-    const part = format(columns, path);
-    for (; !block.done; block = await blocks.next()) {
-      part.add(block.value.bytes);
-      bytes += block.value.bytes.length;
-      count += block.value.rowCount;
-      if (bytes >= PART_BYTES) break;
+    let file: PartFile | undefined;
+    for await (const block of blocks) {
+      if (file === undefined || file.sizeBytes >= PART_BYTES) files.push((file = new PartFile(spooling)));
+      file.add(block);
+      if (files.length > 1 && file.sizeBytes >= MIN_PART_BYTES) yield handOver(1);
     }
-    const { values, from } = part.finish();
-    const list = columns.map(({ field }, index) => `${values[index]} AS ${quoteName(field.name)}`).join(", ");
-    return { schema: struct(columns.map(({ field }) => field)), sql: `SELECT ${list} FROM ${from}`, count, release };
-  } catch (error) {
-    await release();
-    throw error;
+    if (files.length > 0) yield handOver(files.length);
+  } finally {
+    await remove(files);
   }
+}
+
+class PartFile {
+  readonly path: string;
+  readonly part: ReturnType<PartFormat>;
+  sizeBytes = 0;
+  rowCount = 0;
+
+  constructor({ format, scratch, columns }: Spooling) {
+    this.path = scratch.newPath(".rows");
+    this.part = format(columns, this.path);
+  }
+
+  add({ bytes, rowCount }: RowBlock): void {
+    this.part.add(bytes);
+    this.sizeBytes += bytes.length;
+    this.rowCount += rowCount;
+  }
+}
+
+function rowsOf(files: readonly PartFile[], columns: readonly JdbcColumn[]): Rows {
+  const selects = files.map(({ part }) => {
+    const { values, from } = part.finish();
+    const list = columns.map(({ field }, index) => `${values[index]} AS ${quoteName(field.name)}`);
+    return `SELECT ${list.join(", ")} FROM ${from}`;
+  });
+  return {
+    schema: struct(columns.map(({ field }) => field)),
+    sql: selects.join(" UNION ALL "),
+    count: files.reduce((sum, { rowCount }) => sum + rowCount, 0),
+    release: () => remove(files),
+  };
+}
+
+async function remove(files: readonly PartFile[]): Promise<void> {
+  await Promise.all(files.map(({ path }) => rm(path, { force: true })));
 }
