@@ -18,6 +18,8 @@ export interface DuckOptions {
   readonly runsOneQuery?: boolean;
 }
 
+const require = createRequire(import.meta.url);
+
 // With less, threads that each buffer a row group run out of memory.
 const BYTES_PER_THREAD = 96 * MIB;
 /** A running query holds one of Node.js's four pool threads, and file I/O needs one too. */
@@ -32,7 +34,7 @@ const isOutOfMemory = (error: unknown): boolean => /Out of Memory Error: (?!Fail
 
 /** The binding's own decoder drops U+FEFF from the start of every string, which makes another value of it. */
 function keepByteOrderMarks(): void {
-  const accessors = createRequire(import.meta.url)("@duckdb/node-api/lib/vectors/dataAccessors.js");
+  const accessors = require("@duckdb/node-api/lib/vectors/dataAccessors.js");
   accessors.textDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
 }
 
@@ -48,7 +50,8 @@ export class Duck {
   #namesMade = 0;
 
   static async open({ scratchDir, memoryBytes, runsOneQuery }: DuckOptions): Promise<Duck> {
-    const { DuckDBInstance } = await import("@duckdb/node-api");
+    // `import` would first scan the text of all its 180 files for the names that they export.
+    const { DuckDBInstance }: typeof import("@duckdb/node-api") = require("@duckdb/node-api");
     keepByteOrderMarks();
     const scratch = await ScratchFolder.create(scratchDir);
     const instance = await DuckDBInstance.create(":memory:", {
