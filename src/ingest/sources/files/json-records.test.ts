@@ -27,6 +27,7 @@ const LAYOUTS = [
   (objects) => objects.map((each) => `[${JSON.stringify(each)}]\n`).join(""),
   (objects) => `[\n${objects.map((each) => `${JSON.stringify(each)},\n`).join("")}]`,
   (objects) => JSON.stringify(objects),
+  (objects) => `\`\`\`json\n${JSON.stringify(objects, null, 2)}\n\`\`\`\n`,
   (objects) => JSON.stringify(objects, null, "\t"),
 ];
 

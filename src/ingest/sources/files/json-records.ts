@@ -6,7 +6,7 @@ import { notText } from "./local-copy.ts";
 export const MAX_RECORD_BYTES = 64 * MIB;
 const HEAD_BYTES = 64 * KIB;
 
-const [LF, CR, SPACE, QUOTE, COMMA, BACKSLASH] = [0x0a, 0x0d, 0x20, 0x22, 0x2c, 0x5c];
+const [LF, CR, SPACE, QUOTE, COMMA, BACKSLASH, BACKTICK] = [0x0a, 0x0d, 0x20, 0x22, 0x2c, 0x5c, 0x60];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
 /** Yields the records of each chunk. Text that is not JSON comes as records too, so that it can be rescued. */
@@ -19,10 +19,13 @@ export async function* jsonRecords(
   for await (const chunk of chunks) {
     if (!cutter && chunk.subarray(0, 2).includes(0)) throw notText(key, "utf-8");
     cutter ??= new Cutter(key, !isMultiLine && looksLikeLines(chunk.toString("latin1", 0, HEAD_BYTES)));
-    yield cutter.cut(chunk);
+    yield cutter.cut(chunk).filter(isNoFence);
   }
-  yield cutter?.finish() ?? [];
+  yield cutter?.finish().filter(isNoFence) ?? [];
 }
+
+/** A line of three backticks is what is left of a code block that the JSON was copied from. */
+const isNoFence = (record: Buffer): boolean => record[0] !== BACKTICK || !/^```\w*\s*$/.test(record.toString());
 
 /** With one record a line, a broken record ends with its line and takes no other with it. */
 function looksLikeLines(head: string): boolean {
