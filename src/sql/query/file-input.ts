@@ -16,13 +16,16 @@ import { type FileFormat, type FoundFile, findFiles, formatOf, noFiles } from ".
 import type { Session } from "../session.ts";
 import { is } from "../tokens.ts";
 import { checkBlankLines, checkHeaders, checkSplit } from "./csv-layout.ts";
-import { checkJsonNumbers, truerCsvTypes } from "./exact-values.ts";
+import { checkJsonNumbers, mayMisreadJsonDates, truerCsvTypes } from "./exact-values.ts";
 import type { FileCall } from "./file-calls.ts";
 import { copiesFolder, readerSql, sets, shownPaths, surveysAll } from "./file-reader.ts";
 import type { Input } from "./input.ts";
 
 const DOWNLOADS_AT_ONCE = 8;
-const TYPE_OPTIONS = ["types", "dtypes", "column_types", "all_varchar", "decimal_separator", "thousands"];
+const TYPE_OPTIONS = ["types", "dtypes", "column_types", "all_varchar"];
+const DATE_OPTIONS = ["dateformat", "date_format", "timestampformat", "timestamp_format"];
+/** Formats that no value has. */
+const NO_DATES = { dateformat: "'none %Y'", timestampformat: "'none %Y'" };
 
 const urlOf = ({ objects, key }: FoundFile): string => `${objects.url}/${checkedKey(objects.url, key)}`;
 
@@ -78,8 +81,9 @@ async function selectOf(
   }
   if (format !== "csv") {
     const select = await read();
-    if (surveysAll(call, format)) await checkJsonNumbers(duck, table, paths);
-    return select;
+    if (!surveysAll(call, format)) return select;
+    await checkJsonNumbers(duck, table, paths);
+    return !sets(call, ...DATE_OPTIONS) && (await mayMisreadJsonDates(duck, table, paths)) ? read(NO_DATES) : select;
   }
 
   await checkHeaders(duck, call, paths);
@@ -90,7 +94,7 @@ async function selectOf(
       throw error;
     });
   if (!surveysAll(call, format) || sets(call, ...TYPE_OPTIONS)) return select;
-  const types = await truerCsvTypes(duck, table, readerSql(call, format, paths, { all_varchar: "true" }));
+  const types = await truerCsvTypes(duck, call, table, readerSql(call, format, paths, { all_varchar: "true" }));
   return types ? read({ types }) : select;
 }
 

@@ -130,6 +130,26 @@ test("a first line that may not be the header is refused, in whichever file it i
   expect(await rows(`FROM read_files('${root}/bare.csv', ${options})`)).toHaveLength(2);
 });
 
+test("a date without a whole year stays text, as do nanoseconds", async () => {
+  const { rows, root } = await landing(false);
+  const row = ["25/03/24", "25-03-24", "01/02/24 10:00", "1-2-3", "epoch", "2024-03-25 10:00:00.123456789"];
+  writeAll(root, {
+    "a.csv": `a;b;c;d;e;f;g\n${row.join(";")};2024-03-25\n`,
+    "a.json": '{"a":{"b":"25-03-24"}}',
+    "iso.json": '{"a":"2024-03-25"}',
+  });
+  for (const options of ["", ", decimal_separator => ','"]) {
+    expect(await rows(`SELECT * REPLACE (g + 1 AS g) FROM read_files('${root}/a.csv'${options})`)).toEqual([
+      [...row, "2024-03-26"],
+    ]);
+  }
+  expect(await rows(`SELECT a, c FROM read_files('${root}/a.csv', dateformat => '%d/%m/%y')`)).toEqual([
+    ["2024-03-25", "01/02/24 10:00"],
+  ]);
+  expect(await rows(`SELECT a.b FROM '${root}/a.json'`)).toEqual([["25-03-24"]]);
+  expect(await rows(`SELECT a + 1 FROM '${root}/iso.json'`)).toEqual([["2024-03-26"]]);
+});
+
 test("a long number keeps its digits, and a code its letters", async () => {
   const { rows, failure, root } = await landing(false);
   const row = ["12345678901234567890123", "1234567890123456.78", "NO", "0x1F", "9".repeat(39), "0.30000000000000004"];
