@@ -16,5 +16,5 @@ table = DeltaTable(
         "aws_allow_http": "true",
         "aws_region": "us-east-1",
     },
-).to_pyarrow_table()
+).to_pyarrow_table(engine="datafusion")
 print(f"deltalake read {table.num_rows} orders, worth {pc.sum(table['amount'])}")

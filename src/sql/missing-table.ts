@@ -24,6 +24,6 @@ export async function missingTable({ catalog }: Session, wanted: TableName): Pro
     `There is no table ${fullName(wanted)}.`,
     nearest
       ? `The nearest name is ${fullName(nearest)}. SHOW TABLES lists the others.`
-      : "You can see no table yet. Set delta.table on a topic, ask for a grant, or query a folder as delta.'path'.",
+      : "You can see no table yet. Set delta.table on a topic and wait for its first commit, ask for a grant, or query a folder as delta.'path'.",
   );
 }

@@ -67,7 +67,7 @@ function checkSameSource({ progress, outlet, table }: Lane, source: Source): voi
 
 function secondLoad({ progress, outlet }: Lane): UserError {
   return new UserError(
-    `${outlet.description} ${progress ? "has been loaded already" : "has rows already"}, and loading again could double them.`,
+    `${outlet.description} ${progress ? "has been loaded already" : "has rows already"}, and loading again could double its rows.`,
     'Say in the sink what a second run does: "mode: overwrite" replaces the rows, "mergeKeys: [id]" updates them by key, and "mode: append" adds to them. To replace them just once, run it with --full-refresh.',
   );
 }
