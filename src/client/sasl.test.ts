@@ -15,7 +15,9 @@ async function brokerThatAnswers(answer: object) {
     logins.push(String(authBytes));
     return answer;
   });
-  const cluster = new Cluster([broker.address], { login: { mechanism: "PLAIN", username: "ann", password: "s3cret" } });
+  const cluster = new Cluster([broker.address], {
+    login: { mechanism: "PLAIN", username: "loader", password: "s3cret" },
+  });
   onTestFinished(() => cluster.close());
   return { cluster, logins };
 }
@@ -28,7 +30,7 @@ test.each([
   await cluster.metadata({});
   await sleep(15);
   await cluster.metadata({});
-  expect(logins).toEqual(Array(count).fill("\0ann\0s3cret"));
+  expect(logins).toEqual(Array(count).fill("\0loader\0s3cret"));
 });
 
 test("a refused login is not tried again, and the broker cannot echo the password", async () => {

@@ -72,10 +72,10 @@ test("a map holds each key once", async () => {
 
 test("fields outside a schema add columns, and its NOT NULL blocks nothing", async () => {
   const table = declared("id INT NOT NULL, `first name` STRING, o STRUCT<x: INT NOT NULL>, _offset BIGINT");
-  await table.commit('{"first name":"Ada","o":{"y":1},"more":true}');
+  await table.commit('{"first name":"unknown","o":{"y":1},"more":true}');
   await table.restart().commit("not JSON");
   expect(table.types()).toBe("id INT, first_name STRING, o STRUCT<x: INT, y: BIGINT>, more BOOLEAN");
-  expect(await table.column("first_name")).toEqual(["Ada", null]);
+  expect(await table.column("first_name")).toEqual(["unknown", null]);
 });
 
 test("a column that a person named takes any letter case, and prefers its own", async () => {

@@ -52,7 +52,7 @@ const HUBS = { ...at(hubs), ...TRUST, connectionString: CONNECTION_STRING };
 const MUTUAL = { ...at(mutual, "SSL"), ...TRUST };
 const scramAs = (mechanism: string, password = SCRAM_PASSWORD) => ({
   ...at(scram, "SASL_PLAINTEXT"),
-  ...jaas("scram.Scram", mechanism, "ann", password),
+  ...jaas("scram.Scram", mechanism, "loader", password),
 });
 
 /** Writes `{"n": N}` for N from `from` up to `to`, keyed by N. */

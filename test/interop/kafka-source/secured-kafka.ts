@@ -35,7 +35,7 @@ export async function securedKafka(file: (name: string) => string) {
     listeners: [`HUBS://${hubs}`, `SCRAM://${scram}`, `MUTUAL://${mutual}`],
     formatOptions: [256, 512].flatMap((bits) => [
       "--add-scram",
-      `SCRAM-SHA-${bits}=[name=ann,password=${SCRAM_PASSWORD}]`,
+      `SCRAM-SHA-${bits}=[name=loader,password=${SCRAM_PASSWORD}]`,
     ]),
   });
   return { server, hubs, scram, mutual };

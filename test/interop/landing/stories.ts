@@ -50,7 +50,7 @@ export const changing = storyOf(
   {},
   ["id", "price", "user", "items", "big", "exact", "first_name", "a_b", "ID_2", "_offset_2", "größe", "late"],
   [
-    [['{"id":1,"price":10,"big":1,"user":{"name":"Zoë"}}', { id: 1, price: 10, big: "1", user: { name: "Zoë", home: null } }]],
+    [['{"id":1,"price":10,"big":1,"user":{"name":"invité"}}', { id: 1, price: 10, big: "1", user: { name: "invité", home: null } }]],
     [[{ value: '{"id":2,"price":9.99}', key: "k", headers: [["h", "v"], ["h", null]] },
       { id: 2, price: 9.99, _key: "k", _headers: [{ key: "h", value: hex("v") }, { key: "h", value: null }] }]],
     [['{"big":9007199254740993,"items":[{"sku":"a"},null]}', { big: "9007199254740993", items: [{ sku: "a", qty: null }, null] }],

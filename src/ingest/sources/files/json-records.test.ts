@@ -55,7 +55,7 @@ test("what is not a record comes on its own, and takes no other with it", async 
 });
 
 test("a byte order mark and UTF-16 give the same rows, and bytes that are not text are kept", async () => {
-  const text = '\ufeff[{"name":"Zoë"}]';
+  const text = '\ufeff[{"name":"canoë"}]';
   const rig = new FilesRig(duck).write({
     "a.json": text,
     "b.json": Buffer.from(text, "utf16le"),
@@ -63,6 +63,6 @@ test("a byte order mark and UTF-16 give the same rows, and bytes that are not te
     "d.json": Buffer.from('{"name":"ë"}', "latin1"),
   });
   const names = await (await rig.ingest()).column("coalesce(name, hex(_raw_value))");
-  expect(names).toEqual(["Zoë", "Zoë", "Zoë", "7B226E616D65223A22EB227D"]);
+  expect(names).toEqual(["canoë", "canoë", "canoë", "7B226E616D65223A22EB227D"]);
   await expect(rig.write({ "e.json": Buffer.from("{}", "utf16le") }).ingest()).rejects.toThrow(/e.json is not text/);
 });

@@ -17,12 +17,12 @@ function check(given: object) {
 }
 
 test.each([
-  [`${PLAIN} required username="ann" password="a b;c=/d";`, "a b;c=/d"],
-  [`kafkashaded.${PLAIN} REQUIRED\r\n  username = 'ann'\r\n  password='it"s';\r\n`, 'it"s'],
-  [`${PLAIN} required /* note */ username=ann password=a-b_$1 // note\n;`, "a-b_$1"],
-  [String.raw`${PLAIN} required username="ann" password="\"\\\t\101\q"`, '"\\\tAq'],
+  [`${PLAIN} required username="loader" password="a b;c=/d";`, "a b;c=/d"],
+  [`kafkashaded.${PLAIN} REQUIRED\r\n  username = 'loader'\r\n  password='it"s';\r\n`, 'it"s'],
+  [`${PLAIN} required /* note */ username=loader password=a-b_$1 // note\n;`, "a-b_$1"],
+  [String.raw`${PLAIN} required username="loader" password="\"\\\t\101\q"`, '"\\\tAq'],
 ])("the JAAS entry %j gives its password", (entry, password) => {
-  expect(loginOf(optionsOf({ [JAAS]: entry }))).toMatchObject({ mechanism: "PLAIN", username: "ann", password });
+  expect(loginOf(optionsOf({ [JAAS]: entry }))).toMatchObject({ mechanism: "PLAIN", username: "loader", password });
 });
 
 test("a connection string gives the address and the topic, and a namespace is known by its name", () => {
@@ -64,7 +64,7 @@ test.each([
   [{ "kafka.security.protocol": "sasl_ssl" }, "SASL_SSL needs a login"],
   [{ "kafka.sasl.mechanism": "OAUTHBEARER" }, "gets its tokens through Java classes"],
   [{ "kafka.ssl.truststore.location": "ca.pem" }, "TLS is off"],
-  [{ [JAAS]: `${PLAIN} required username="ann" password=s3cret!;` }, "is not one JAAS entry"],
+  [{ [JAAS]: `${PLAIN} required username="loader" password=s3cret!;` }, "is not one JAAS entry"],
   [{ [JAAS]: `${PLAIN} required password="s3cret";` }, "lacks a username or password"],
   [{ [JAAS]: "s3cret required;" }, "names neither"],
   [{ [JAAS]: `${PLAIN} required username=a password=s3cret;`, "kafka.security.protocol": "SSL" }, "SSL has none"],

@@ -32,15 +32,15 @@ export function transformAndResume(rig: Rig) {
 export function startingOffsets(rig: Rig) {
   test("read_stream.py prints what the topic holds, then what arrives", async () => {
     const topic = await rig.topic().create();
-    await topic.produce({ records: [{ key: "ada", value: "signed up" }] });
+    await topic.produce({ records: [{ key: "user-1", value: "signed up" }] });
     const printed = rig.spark.watchConsole();
     const query = await rig.spark.example("read_stream.py", topic.bootstrap, topic.name);
     await query.drain();
-    await topic.produce({ records: [{ key: "ada", value: "paid" }] });
+    await topic.produce({ records: [{ key: "user-1", value: "paid" }] });
     await query.drain();
     await expect.poll(printed, PATIENTLY).toEqual([
-      ["0", "0", "ada", "signed up"],
-      ["0", "1", "ada", "paid"],
+      ["0", "0", "user-1", "signed up"],
+      ["0", "1", "user-1", "paid"],
     ]);
   });
 

@@ -6,18 +6,18 @@ const duck = await testDuck();
 const load = (content, options = {}) => new FilesRig(duck).write({ "a.csv": content }).ingest(options);
 
 const CLEAN = `id,Full Name,zip,amount,day,at,paid,note
-1,Zoë,01234,1234.50,2024-03-25,2024-03-25 14:30:00,true,"say ""hi"", twice"
-2,Bob,98101,-7.25,2024-01-02,2024-01-02 08:05:09,false,"two
+1,canoë,01234,1234.50,2024-03-25,2024-03-25 14:30:00,true,"say ""hi"", twice"
+2,bolt,98101,-7.25,2024-01-02,2024-01-02 08:05:09,false,"two
 lines"
-3,Cy,10001,0.10,2024-12-31,2024-12-31 23:59:59,true,
+3,cog,10001,0.10,2024-12-31,2024-12-31 23:59:59,true,
 `;
 const TYPES =
   "id BIGINT, Full_Name STRING, zip STRING, amount DOUBLE, day DATE, at TIMESTAMP, paid BOOLEAN, note STRING";
 const COLUMNS = 'id, full_name, zip, amount, day, epoch("at"), paid, note, _rescued_data';
 const ROWS = [
-  ["1", "Zoë", "01234", 1234.5, "2024-03-25", 1711377000, true, 'say "hi", twice', null],
-  ["2", "Bob", "98101", -7.25, "2024-01-02", 1704182709, false, "two\nlines", null],
-  ["3", "Cy", "10001", 0.1, "2024-12-31", 1735689599, true, null, null],
+  ["1", "canoë", "01234", 1234.5, "2024-03-25", 1711377000, true, 'say "hi", twice', null],
+  ["2", "bolt", "98101", -7.25, "2024-01-02", 1704182709, false, "two\nlines", null],
+  ["3", "cog", "10001", 0.1, "2024-12-31", 1735689599, true, null, null],
 ];
 
 const separated = (separator) => CLEAN.replace(/,(?! )/g, separator);
@@ -43,7 +43,7 @@ const SAME = {
   "padded title and details": `Sales,,,,,,,\nExported,2024-01-01,,,,,,\n,,,,,,,\n${CLEAN}`,
   "group names": `Who,,,What,,,,\n${CLEAN}`,
   "code fence": `\`\`\`csv\n${CLEAN}\`\`\`\n`,
-  "header again": CLEAN.replace("3,Cy", `${CLEAN.split("\n")[0]}\n3,Cy`),
+  "header again": CLEAN.replace("3,cog", `${CLEAN.split("\n")[0]}\n3,cog`),
   "header case": CLEAN.replace(/.*/, (header) => header.toUpperCase().replaceAll(",", " ,")),
   "boolean case": CLEAN.replaceAll("true", "TRUE").replace("false", "False"),
   "Spark's escapes": CLEAN.replace('""hi""', '\\"hi\\"'),
@@ -94,17 +94,17 @@ test("a column of amounts that has to stay text says why", async () => {
 });
 
 test("a quote that is left open does not swallow the rows up to the next one", async () => {
-  await expect(load('id,name\n1,"Jo\n2,Bob\n3,"Cy"\n')).rejects.toThrow(/quote that is not closed, in row 2/);
+  await expect(load('id,name\n1,"jar\n2,bolt\n3,"cog"\n')).rejects.toThrow(/quote that is not closed, in row 2/);
 });
 
 test("units, totals and a row with a value too many are kept whole, outside the columns", async () => {
-  const rig = await load('id,name,kg\n,,kg\n1,5" nail,2\n2,Doe, Jane,3\n3,Cy\n4,Di,4\nTotal,,9\n');
+  const rig = await load('id,name,kg\n,,kg\n1,5" nail,2\n2,nut, hex,3\n3,cog\n4,dye,4\nTotal,,9\n');
   expect(await rig.select("id, name, kg, decode(_raw_value)")).toEqual([
     [null, null, null, '["","","kg"]'],
     ["1", '5" nail', "2", null],
-    [null, null, null, '["2","Doe","Jane","3"]'],
-    ["3", "Cy", null, null],
-    ["4", "Di", "4", null],
+    [null, null, null, '["2","nut","hex","3"]'],
+    ["3", "cog", null, null],
+    ["4", "dye", "4", null],
     [null, null, null, '["Total","","9"]'],
   ]);
 });
@@ -123,8 +123,8 @@ test.each([
   ["id;n\n1;1.234\n", /1.234 in row 2 of a.csv, column n, may have decimals/, { locale: "de-DE" }, ["1", "1234"]],
   ['id,n\n1,"1,234"\n', /1,234 in row 2/, { locale: "en_US" }, ["1", "1234"]],
   ["1,x\n", /has the value 1, so it may not be a header/, { header: false }, ["1", "x"]],
-  ["name\nDoe, Jo\nRoe, Al\n", /not clear which of them is the header/, { sep: "\\t" }, ["Doe, Jo"]],
-  ['id,name\n1,"Jo\n', /quote that is not closed, in row 2/, { quote: "" }, ["1", '"Jo']],
+  ["name\nnut, hex\nbolt, long\n", /not clear which of them is the header/, { sep: "\\t" }, ["nut, hex"]],
+  ['id,name\n1,"jar\n', /quote that is not closed, in row 2/, { quote: "" }, ["1", '"jar']],
   [Buffer.from("id,sign\n1,\x80\n", "latin1"), /not text in the encoding UTF-8/, { encoding: "cp1252" }, ["1", "€"]],
 ])("what is ambiguous is named, and an option settles it: %#", async (content, message, options, row) => {
   const rig = new FilesRig(duck).write({ "a.csv": content });
@@ -152,5 +152,7 @@ test("options and a schema", async () => {
     [7, "a|'b", "2024-03-25 14:05:00", null, [1, 2], null, " x", '{"day":"45376"}'],
   ]);
   expect((await load("a,b\n1,true\n", { inferSchema: false })).types).toBe("a STRING, b STRING");
-  await expect(load("Jo,Oslo\n", { schema: "name STRING, city STRING" })).rejects.toThrow(/none of the schema's names/);
+  await expect(load("jar,Oslo\n", { schema: "name STRING, city STRING" })).rejects.toThrow(
+    /none of the schema's names/,
+  );
 });
