@@ -213,6 +213,7 @@ export class Broker {
       logName: logNameOf(topic.id, index),
       cold: { tier: this.#tier, topicFolder, folder: `${topicFolder}/${index}` },
       guard: this.rollbacks.guardOf(topic, index),
+      revision: () => this.cluster.revision,
       config: () => topic.config,
       landedOffset: () => this.#holds.landedOffset(topic, index),
       onRoll: (isTiered) => {

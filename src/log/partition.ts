@@ -30,6 +30,8 @@ export interface PartitionOptions extends Omit<LogEnvironment, "maxSegmentBytes"
   readonly store: Store;
   readonly logger: Logger;
   readonly guard: Guard;
+  /** Of the cluster's members, as this broker knows them now. */
+  readonly revision: () => number;
   /** Called when the store has refused an append for lack of room. */
   readonly onFull: () => void;
   /** Told of each write: what producers sent in it, and how long the store took. */
@@ -220,7 +222,10 @@ export class Partition {
   }
 
   async #admit(): Promise<PartitionLog> {
+    const revision = this.#options.revision();
     this.#log = await this.#options.guard.admit((minEpoch) => this.#claim(minEpoch));
+    // A claim shows all that a confirmation would.
+    this.#confirmedRevision = revision;
     return this.#log;
   }
 

@@ -31,6 +31,7 @@ export async function openPartition(
     landedOffset,
     cold,
     guard: { admit: (claim) => claim(0), saw() {} },
+    revision: () => 0,
     onRoll() {},
     onFull() {},
     config: () => ({ ...defaults, ...config }),

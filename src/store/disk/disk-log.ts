@@ -139,7 +139,7 @@ export class DiskLog implements SegmentLog {
 
   roll(summary: string, snapshot: string): Promise<void> {
     return this.#write(async () => {
-      const { volume, keyValues, logger } = this.#context;
+      const { volume, keyValues, journal, logger } = this.#context;
       const { path, baseOffset, endOffset, sizeBytes, index } = this.#open;
       const head = { ...this.#head, openOffset: endOffset, snapshot };
       if (sizeBytes === 0) {
@@ -148,6 +148,7 @@ export class DiskLog implements SegmentLog {
         const segment = { baseOffset, endOffset, sizeBytes, summary };
         await Promise.all([this.#open.sync(), createSegmentFile(volume, this.#name, endOffset)]);
         await keyValues.commit([putHead(this.#name, head), putSegment(this.#name, segment)]);
+        journal.noteSealed(path);
         await saveIndex(volume, path, index, segment.sizeBytes).catch((err: unknown) =>
           logger.warn({ err }, "Cannot save an index"),
         );

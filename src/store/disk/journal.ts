@@ -102,6 +102,11 @@ export class Journal {
     await this.#dropRetired();
   }
 
+  /** Spares checkpoints a segment that has been synced and takes no more writes. */
+  noteSealed(path: string): void {
+    for (const journal of [this.#current, ...this.#retired]) journal?.covered.delete(path);
+  }
+
   /** Makes sure that no write to a file in `folder` will be replayed. */
   async forget(folder: string): Promise<void> {
     if ([this.#current, ...this.#retired].some((journal) => journal?.folders.has(folder))) await this.checkpoint();
