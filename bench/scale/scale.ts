@@ -18,6 +18,7 @@ interface Plan {
   topics: number;
   connections: number;
   slowConsumers: number;
+  restartsOnly?: boolean;
 }
 
 const brokerOf = ({ server }: Contender) => [server.program.child.pid];
@@ -42,7 +43,6 @@ async function costOf(korvet: Contender, work: () => Promise<unknown>) {
 async function runningCosts(korvet: Contender, job: Job) {
   const partitions = job.topics * job.partitions;
   const at = `at ${partitions.toLocaleString("en-US")} partitions`;
-  await load("create-each", job);
   await load("write-each", job);
   const rounds = Math.ceil(COUNTED_BATCHES / partitions);
   const writing = await costOf(korvet, () => load("write-each", { ...job, records: rounds }));
@@ -96,29 +96,43 @@ async function restart(korvet: Contender, job: Job, signal: "SIGTERM" | "SIGKILL
   };
 }
 
+/** Beside a broker with one topic. */
+async function idleCosts(large: Contender, job: Job, store: Store) {
+  const small = await startKorvet("on", store);
+  try {
+    await load("create-each", jobOf(small, 1));
+    const idlers = [await runningCosts(small, jobOf(small, 1)), await runningCosts(large, job)];
+    // The first round of retention after a write looks at that partition, which is a cost of writing.
+    await sleep(SECONDS.idle * 1000);
+    await settle(large);
+    return Object.assign({}, ...(await Promise.all(idlers.map((idle) => idle()))));
+  } finally {
+    await small.remove();
+  }
+}
+
 async function measure(store: Store, plan: Plan) {
-  const [small, large] = [await startKorvet("on", store), await startKorvet("on", store)];
-  const job = jobOf(large, plan.topics);
+  const korvet = await startKorvet("on", store);
+  const job = jobOf(korvet, plan.topics);
   const figures = {};
   const note = (more: object) => {
     console.error(`${store}, at ${Math.round(process.uptime())} s:`, more);
     Object.assign(figures, more);
   };
   try {
-    const idlers = [await runningCosts(small, jobOf(small, 1)), await runningCosts(large, job)];
-    // The first round of retention after a write looks at that partition, which is a cost of writing.
-    await sleep(SECONDS.idle * 1000);
-    await settle(large);
-    for (const costs of await Promise.all(idlers.map((idle) => idle()))) note(costs);
-    note(await underCrowd(large, job, plan));
+    await load("create-each", job);
+    if (!plan.restartsOnly) {
+      note(await idleCosts(korvet, job, store));
+      note(await underCrowd(korvet, job, plan));
+    }
     for (const signal of ["SIGTERM", "SIGKILL"] as const) {
       // So that every partition has something to seal, or to replay.
       await load("write-each", job);
-      note(await restart(large, job, signal));
+      note(await restart(korvet, job, signal));
     }
     return figures;
   } finally {
-    await Promise.all([small.remove(), large.remove()]);
+    await korvet.remove();
   }
 }
 
@@ -128,6 +142,7 @@ export const scale = new Command("scale")
   .option("--topics <count>", `topics, each with ${PARTITIONS_PER_TOPIC} partitions and a group`, atLeast(2), 1000)
   .option("--connections <count>", "connections of the groups and of idle clients", atLeast(1), 5000)
   .option("--slow-consumers <count>", "further connections, which read a backlog at 4 KiB/s", atLeast(1), 2000)
+  .option("--restarts-only", "leave out the idle cost and the crowd; about a minute")
   .action(async (plan: Plan) => {
     console.log((await describeMachine()).join("\n"));
     const columns = {};
