@@ -1,6 +1,6 @@
 // Installs and builds, each only if its result is missing or older than its inputs.
 import { execSync } from "node:child_process";
-import { chmodSync, cpSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const BUILT = "dist/.built";
@@ -22,11 +22,9 @@ if (!process.argv.includes("--build-only") && isStale("node_modules/.package-loc
   run("npm ci --include=dev --ignore-scripts");
 }
 
-const sources = pathsIn("src");
-if (isStale(BUILT, [...sources, "tsconfig.json", "tsconfig.build.json"])) {
+if (isStale(BUILT, [...pathsIn("src"), "tsconfig.json", "scripts/bundle.js"])) {
   rmSync("dist", { recursive: true, force: true });
-  run("node node_modules/typescript/bin/tsc -p tsconfig.build.json");
-  for (const script of sources.filter((path) => path.endsWith(".lua"))) cpSync(script, script.replace("src", "dist"));
+  run("node scripts/bundle.js");
   chmodSync("dist/cli/main.js", 0o755);
   writeFileSync(BUILT, "");
 }

@@ -1,11 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { parse } from "node:path";
-import { fileURLToPath } from "node:url";
+import { PROGRAMS } from "./programs.ts";
 import type { Variables, WorkerSettings } from "../ingest/hosting/messages.ts";
 import type { HostParts } from "../ingest/hosting/worker-host.ts";
 import { STORAGE_VARIABLES } from "../objects/open.ts";
 
-const WORKER = fileURLToPath(new URL("./worker-main.js", import.meta.url));
 const WORKER_HEAP_MIB = 1024;
 /** What any process needs to run, and to find and trust a bucket's service. None of it says who we are there. */
 const PLAIN_VARIABLES =
@@ -20,8 +19,8 @@ export const storageVariables = (): Variables => variablesLike(STORAGE_VARIABLES
 /** No worker gets the server's own settings or secrets. */
 export function workerSpawner(settings: WorkerSettings): HostParts["spawn"] {
   return (machine): ChildProcess =>
-    fork(WORKER, [JSON.stringify(settings)], {
-      cwd: machine ? machine.folder : parse(WORKER).root,
+    fork(PROGRAMS.worker, [JSON.stringify(settings)], {
+      cwd: machine ? machine.folder : parse(PROGRAMS.worker).root,
       env: { ...plainVariables(), ...(machine && storageVariables()) },
       execArgv: [`--max-old-space-size=${WORKER_HEAP_MIB}`],
       stdio: ["ignore", "ignore", "pipe", "ipc"],

@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { tmpdir } from "node:os";
-import { fileURLToPath } from "node:url";
+import { PROGRAMS } from "./programs.ts";
 import type { Directory } from "../auth/directory.ts";
 import type { Caller } from "../base/caller.ts";
 import { systemClock as clock } from "../base/clock.ts";
@@ -14,7 +14,6 @@ import type { Settings } from "./settings.ts";
 import { plainVariables, storageVariables } from "./spawn-worker.ts";
 import { DEFAULT_MEMORY_BYTES } from "./workshop.ts";
 
-const MAIN = fileURLToPath(new URL("./sql-main.js", import.meta.url));
 
 /** A process gets none of the server's settings or secrets, and none starts until there is SQL for it. */
 export function startSql(
@@ -28,7 +27,7 @@ export function startSql(
     memoryBytes: settings.pipelines.memoryBytes ?? DEFAULT_MEMORY_BYTES,
     scratchDir: tmpdir(),
     spawn: (cwd) =>
-      fork(MAIN, [], {
+      fork(PROGRAMS.sql, [], {
         cwd,
         env: { ...plainVariables(), TMPDIR: cwd, TEMP: cwd, TMP: cwd },
         execArgv: [`--max-old-space-size=${HEAP_MIB}`],

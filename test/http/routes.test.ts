@@ -1,12 +1,14 @@
-// Every route of the app as `korvet serve` wires it. The built code is used, as SQL and pipelines fork its files.
+// Every route of the app as `korvet serve` wires it.
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { inspectRoutes } from "hono/dev";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { THE_ADMIN } from "../../src/base/caller.ts";
+import { loadSettings } from "../../src/cli/load-settings.ts";
+import { startBroker } from "../../src/cli/start-broker.ts";
+import { startHttp } from "../../src/cli/start-http.ts";
 import { Cluster } from "../../src/client/cluster.ts";
 import { createTopic } from "../../src/client/topic-admin.ts";
 import { DOCUMENTED_ROUTES, departure } from "../support/openapi.ts";
@@ -15,8 +17,6 @@ import { scratchFolder } from "../support/scratch.ts";
 import { auditOf } from "../support/secured-server.ts";
 import { ADMIN_TOKEN } from "../support/users.ts";
 import { type Row, tableRows, userRows } from "./route-rows.ts";
-
-const built = (name: string) => createRequire(import.meta.url)(`../../dist/cli/${name}.js`);
 
 async function serve(more = {}) {
   const folder = scratchFolder();
@@ -31,9 +31,9 @@ async function serve(more = {}) {
     KORVET_DATA_DIR: join(folder.path, "data"),
     ...more,
   };
-  const { settings } = await built("load-settings").loadSettings(env);
-  const broker = await built("start-broker").startBroker(settings, recordingLogger());
-  const http = await built("start-http").startHttp(settings, broker, recordingLogger());
+  const { settings } = await loadSettings(env);
+  const broker = await startBroker(settings, recordingLogger());
+  const http = await startHttp(settings, broker, recordingLogger());
   const { users } = broker.security;
   const client = new Cluster([broker.bound], {
     login: { mechanism: "SCRAM-SHA-256", username: "admin", password: ADMIN_TOKEN },

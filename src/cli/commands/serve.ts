@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import { PROGRAMS } from "../programs.ts";
 import { destination, pino, stdTimeFunctions } from "pino";
 import { messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/logger.ts";
@@ -42,7 +42,7 @@ export async function runServer(
     const http = await startHttp(settings, broker, logger);
     await broker.takeWork().catch((error: unknown) => http.stop().then(() => Promise.reject(error)));
     const facts = http.facts();
-    const command = invocation(fileURLToPath(new URL("../main.js", import.meta.url)), process.env.PATH);
+    const command = invocation(PROGRAMS.main, process.env.PATH);
     logger.info({ ...facts }, "Started");
     // Anything but a terminal may be a log, which others read.
     const login = { tokenPlace: adminToken.place, linkCode: process.stderr.isTTY ? http.linkCodes.make() : undefined };

@@ -65,7 +65,7 @@ test("so it does on Redis", { timeout: TIMEOUT_MS }, async ({ annotate }) => {
   const redis = await RedisServer.start();
   onTestFinished(() => redis.remove());
   // On Redis an epoch is at least the seconds since 2026. Counted from a later year, it starts at 0, as Kafka's does.
-  const server = await patchedServer(["store/store.js", "Date.UTC(2026, 0)", "Date.UTC(2126, 0)"]);
+  const server = await patchedServer(["store/store.ts", "Date.UTC(2026, 0)", "Date.UTC(2126, 0)"]);
   const pair = await pairWith({ KORVET_REDIS_URI: redis.uri }, server);
   await campaign(pair, `${SEED} on Redis`, FULL ? 30_000 : 2000);
   await annotate(`${pair.requestCount} requests`);
@@ -75,7 +75,7 @@ test("so it does on Redis", { timeout: TIMEOUT_MS }, async ({ annotate }) => {
 test.each([
   {
     fault: "a wrong field",
-    file: "kafka/handlers/records/fetch.js",
+    file: "kafka/handlers/records/fetch.ts",
     from: "lastStableOffset: stableOffset",
     to: "lastStableOffset: endOffset",
     episode: "transactions",
@@ -83,7 +83,7 @@ test.each([
   },
   {
     fault: "a wrong byte in a stored batch",
-    file: "log/group-commit.js",
+    file: "log/group-commit.ts",
     from: "stampBatch(bytes, baseOffset, log.epoch)",
     to: "stampBatch(bytes, baseOffset, log.epoch + 1)",
     episode: "records",

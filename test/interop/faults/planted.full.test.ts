@@ -21,7 +21,7 @@ const PLANTED = [
   },
   {
     without: "the wait for replicas",
-    patches: [["store/redis/calls.js", "if (!replicas.areAwaited)", "if (true)"]],
+    patches: [["store/redis/calls.ts", "if (!replicas.areAwaited)", "if (true)"]],
     setup: "sentinel",
     kinds: ["replication cut, then promotion"],
     faults: 3,
@@ -29,7 +29,7 @@ const PLANTED = [
   },
   {
     without: "deduplication",
-    patches: [["log/producers.js", 'return { kind: "duplicate", of };', "return NEXT;"]],
+    patches: [["log/producers.ts", 'return { kind: "duplicate", of };', "return NEXT;"]],
     setup: "disk",
     kinds: ["client replies dropped"],
     faults: 15,
