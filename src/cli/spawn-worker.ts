@@ -1,9 +1,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { parse } from "node:path";
-import { PROGRAMS } from "./programs.ts";
 import type { Variables, WorkerSettings } from "../ingest/hosting/messages.ts";
 import type { HostParts } from "../ingest/hosting/worker-host.ts";
 import { STORAGE_VARIABLES } from "../objects/open.ts";
+import { PROGRAMS } from "./programs.ts";
 
 const WORKER_HEAP_MIB = 1024;
 /** What any process needs to run, and to find and trust a bucket's service. None of it says who we are there. */

@@ -1,6 +1,5 @@
 import { fork } from "node:child_process";
 import { tmpdir } from "node:os";
-import { PROGRAMS } from "./programs.ts";
 import type { Directory } from "../auth/directory.ts";
 import type { Caller } from "../base/caller.ts";
 import { systemClock as clock } from "../base/clock.ts";
@@ -10,10 +9,10 @@ import type { Routes } from "../http/routes.ts";
 import { sqlRoutes } from "../http/sql-routes.ts";
 import { SqlHost } from "../sql/served/host.ts";
 import { HEAP_MIB } from "../sql/served/messages.ts";
+import { PROGRAMS } from "./programs.ts";
 import type { Settings } from "./settings.ts";
 import { plainVariables, storageVariables } from "./spawn-worker.ts";
 import { DEFAULT_MEMORY_BYTES } from "./workshop.ts";
-
 
 /** A process gets none of the server's settings or secrets, and none starts until there is SQL for it. */
 export function startSql(

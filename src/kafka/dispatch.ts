@@ -19,7 +19,8 @@ export function dispatch(
   const startMs = performance.now();
   const { api } = handler;
   const { apiVersion: version, correlationId, clientId } = decodeRequestHeader(frame);
-  const context = { ...connection, version, clientId: clientId ?? "" };
+  // A spread here took a twentieth of the time of a small request.
+  const context = Object.assign(connection, { version, clientId: clientId ?? "" });
   return handler.handle(decodeRequest(api, version, frame), context).then(
     (answer) => {
       if (counters) countAnswer(counters, api, answer, startMs);

@@ -2,6 +2,7 @@ import { type Allocate, allocateNew } from "../base/buffer-pool.ts";
 import { Serial } from "../base/serial.ts";
 import { type BatchHeader, readBatchHeader } from "../records/header.ts";
 import { decodeMarker } from "../records/marker.ts";
+import { sizeOfEntries } from "../store/entries.ts";
 import type { Rewrite } from "../store/rewrite.ts";
 import type { AppendOptions, Entry, SegmentLog } from "../store/segments.ts";
 import { type AbortedTransaction, abortedBetween } from "./aborted.ts";
@@ -172,7 +173,7 @@ export class PartitionLog {
       const plan = planCommit(batches, this, this.#state.producers, owed, config().usesLogAppendTime ? nowMs : -1);
       // No write is there to be fenced, and a duplicate or a gap is judged from memory.
       if (plan.entries.length === 0) return this.#log.confirm().then(() => plan);
-      if (this.#isDueToRoll(plan.entries.reduce((sum, { bytes }) => sum + bytes.length, 0))) await this.#roll();
+      if (this.#isDueToRoll(sizeOfEntries(plan.entries))) await this.#roll();
       // The coordinator notes that a marker is written, and would never write a lost one again.
       await this.#log.append(plan.entries, { ...options, precedesCommit: plan.written.some(({ marker }) => marker) });
 

@@ -2,6 +2,7 @@ import type { Logger } from "../base/logger.ts";
 import { type Refusal, refuse } from "../base/refusal.ts";
 import { ObjectError } from "../objects/object-store.ts";
 import type { BatchHeader } from "../records/header.ts";
+import { sizeOfEntries } from "../store/entries.ts";
 import { MAX_RESERVE_ENTRIES } from "../store/segments.ts";
 import type { Store } from "../store/store.ts";
 import { StoreError } from "../store/store-error.ts";
@@ -196,7 +197,7 @@ export class Partition {
       if (outcome?.kind === "appended") this.#owed.written(producerId);
       else if (outcome?.error === "NOT_LEADER_OR_FOLLOWER") this.#owed.turnedAway(producerId);
     });
-    const addedBytes = plan.entries.reduce((sum, { bytes }) => sum + bytes.length, 0);
+    const addedBytes = sizeOfEntries(plan.entries);
     const hasMarker = plan.written.some(({ marker }) => marker);
     const committedBytes = this.#log?.stableOffset === stableBefore ? 0 : hasMarker ? Infinity : addedBytes;
     for (const watcher of this.watchers) watcher(addedBytes, committedBytes);

@@ -1,6 +1,7 @@
 import type { Allocate } from "../base/buffer-pool.ts";
 import { partitionPoint } from "../base/search.ts";
 import { KIB } from "../base/units.ts";
+import { copyEntries } from "../store/entries.ts";
 import type { Entry } from "../store/segments.ts";
 
 /** An entry takes at least this much of the ring, which bounds their number too. */
@@ -55,11 +56,5 @@ export function readTail(tail: Tail, offset: number, maxBytes: number, allocate:
     sizeBytes += entry.bytes.length;
     offset = entry.endOffset;
   }
-  if (end === first) return undefined;
-
-  const copy = allocate(sizeBytes);
-  let at = 0;
-  return tail.slice(first, end).map(({ baseOffset, endOffset, bytes }) => {
-    return { baseOffset, endOffset, bytes: copy.subarray(at, (at += bytes.copy(copy, at))) };
-  });
+  return end === first ? undefined : copyEntries(tail.slice(first, end), allocate);
 }

@@ -1,4 +1,6 @@
 // What a producer may append. Each refusal carries the error that Kafka gives for the same fault.
+import { type Allocate, allocateNew } from "../base/buffer-pool.ts";
+import { MIB } from "../base/units.ts";
 import type { InflateAllowance } from "./allowance.ts";
 import { BatchError, type BatchErrorName, type RecordFault } from "./batch-error.ts";
 import { widenWindows } from "./codecs/zstd.ts";
@@ -45,6 +47,11 @@ export const MAX_RECORD_FAULTS = 1000;
 /** An empty message of magic 0. */
 const MIN_ANY_MAGIC_BYTES = 26;
 
+/** A check never waits and keeps no record, so all can decompress into one buffer. */
+const scratch = Buffer.allocUnsafeSlow(4 * MIB);
+const inScratch: Allocate = (sizeBytes) =>
+  sizeBytes <= scratch.length ? scratch.subarray(0, sizeBytes) : allocateNew(sizeBytes);
+
 /**
  * Checks the `records` of one partition of a Produce request. No bytes make it throw. A valid batch is left with
  * CreateTime and its true max timestamp, repaired in place if need be: sarama used to leave that field unset.
@@ -58,7 +65,7 @@ export function checkBatch(bytes: Buffer, rules: BatchRules, allowance: InflateA
     const header = readBatchHeader(bytes);
     checkHeader(header);
     checkTimestampIsExact(readInt64(bytes, AT.baseTimestamp));
-    const cursor = new RecordCursor(bytes, header, allowance);
+    const cursor = new RecordCursor(bytes, header, allowance, inScratch);
     const maxTimestampMs = checkRecords(cursor, rules, faults);
     const fault = faults.find(({ error }) => error === "INVALID_TIMESTAMP") ?? faults[0];
     if (fault) return { kind: "invalid", error: fault.error, message: fault.message, isWhole, faults };

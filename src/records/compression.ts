@@ -1,3 +1,4 @@
+import { allocateNew } from "../base/buffer-pool.ts";
 import { messageOf } from "../base/errors.ts";
 import type { InflateAllowance } from "./allowance.ts";
 import { BatchError } from "./batch-error.ts";
@@ -21,9 +22,9 @@ export function compress(codec: Codec, plain: Buffer): Buffer {
 }
 
 /** Throws only `BatchError`. */
-export function inflate(codec: Codec, payload: Buffer, allowance: InflateAllowance): Buffer {
+export function inflate(codec: Codec, payload: Buffer, allowance: InflateAllowance, allocate = allocateNew): Buffer {
   try {
-    return COMPRESSORS[codec].inflate(payload, allowance);
+    return COMPRESSORS[codec].inflate(payload, allowance, allocate);
   } catch (cause) {
     if (cause instanceof BatchError) throw cause;
     // Not CORRUPT_MESSAGE, which producers retry: the CRC has shown that these are the bytes they meant to send.

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { allocateNew } from "../base/buffer-pool.ts";
 import { InflateAllowance } from "./allowance.ts";
 import { BatchError } from "./batch-error.ts";
 import { inflate } from "./compression.ts";
@@ -38,10 +39,10 @@ export class RecordCursor {
   #contentAt = 0;
   #recordEnd = 0;
 
-  constructor(batch: Buffer, header: BatchHeader, allowance = new InflateAllowance()) {
+  constructor(batch: Buffer, header: BatchHeader, allowance = new InflateAllowance(), allocate = allocateNew) {
     const payload = batch.subarray(AT.records, header.sizeBytes);
     // Compaction can leave a batch that has a codec and no payload.
-    this.#bytes = payload.length === 0 ? payload : inflate(header.codec, payload, allowance);
+    this.#bytes = payload.length === 0 ? payload : inflate(header.codec, payload, allowance, allocate);
     this.#count = header.recordCount;
     this.#baseTimestampMs = readInt64(batch, AT.baseTimestamp);
   }

@@ -1,4 +1,3 @@
-import { PROGRAMS } from "../programs.ts";
 import { destination, pino, stdTimeFunctions } from "pino";
 import { messageOf } from "../../base/errors.ts";
 import type { Logger } from "../../base/logger.ts";
@@ -8,6 +7,7 @@ import { banner } from "../banner.ts";
 import { checkExposure } from "../exposure.ts";
 import { invocation } from "../invocation.ts";
 import { loadSettings } from "../load-settings.ts";
+import { PROGRAMS } from "../programs.ts";
 import type { Settings } from "../settings.ts";
 import { startBroker } from "../start-broker.ts";
 import { startHttp } from "../start-http.ts";

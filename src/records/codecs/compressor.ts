@@ -1,13 +1,15 @@
 import { createRequire } from "node:module";
+import type { Allocate } from "../../base/buffer-pool.ts";
 import type { InflateAllowance } from "../allowance.ts";
 
 export interface Compressor {
   compress(plain: Buffer): Buffer;
   /**
    * Throws unless both the Java client and librdkafka can read `payload`: batches are stored as they came, so one
-   * that a consumer cannot read would stop it for good. A read past the end throws Buffer's own RangeError.
+   * that a consumer cannot read would stop it for good. A read past the end throws Buffer's own RangeError. The result
+   * may lie in one buffer from `allocate`.
    */
-  inflate(payload: Buffer, allowance: InflateAllowance): Buffer;
+  inflate(payload: Buffer, allowance: InflateAllowance, allocate: Allocate): Buffer;
 }
 
 /** Defers `load` to the first call, so that an unused codec costs no start-up time or memory. */

@@ -24,7 +24,7 @@ interface Block {
 export const lz4: Compressor = {
   compress: (plain) => library().compressFrameSync(plain),
 
-  inflate(frame, allowance) {
+  inflate(frame, allowance, allocate) {
     const { flags, maxBlockBytes, blocksAt } = readDescriptor(frame);
     const counter = new BlockCounter();
     for (const { bytes, isStored } of blocksOf(frame, flags, blocksAt)) {
@@ -37,7 +37,7 @@ export const lz4: Compressor = {
     }
     allowance.spend(counter.plainBytes);
 
-    const plain = Buffer.allocUnsafe(counter.plainBytes);
+    const plain = allocate(counter.plainBytes);
     let at = 0;
     for (const { bytes, isStored } of blocksOf(frame, flags, blocksAt)) {
       at = isStored ? at + bytes.copy(plain, at) : inflateBlock(bytes, plain, at);

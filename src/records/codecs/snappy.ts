@@ -25,7 +25,7 @@ export const snappy: Compressor = {
     return Buffer.concat(parts);
   },
 
-  inflate(payload, allowance) {
+  inflate(payload, allowance, allocate) {
     if (!XERIAL_HEADER.equals(payload.subarray(0, XERIAL_HEADER.length))) {
       allowance.spend(claimedBytes(payload));
       return inflateBlock(payload);
@@ -33,7 +33,7 @@ export const snappy: Compressor = {
     const counter = new BlockCounter();
     for (const block of xerialBlocks(payload)) counter.add(claimedBytes(block));
     allowance.spend(counter.plainBytes);
-    const plain = Buffer.allocUnsafe(counter.plainBytes);
+    const plain = allocate(counter.plainBytes);
     let at = 0;
     for (const block of xerialBlocks(payload)) at += inflateBlock(block).copy(plain, at);
     return plain;

@@ -2,6 +2,7 @@
 // gives memory back, so its module is instantiated here. The one-letter names are those of the pinned version.
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { type Allocate, allocateNew } from "../../base/buffer-pool.ts";
 import { onFirstUse } from "./compressor.ts";
 
 // Node.js has this global, but TypeScript declares it only for browsers.
@@ -43,19 +44,20 @@ let idle: Libzstd | undefined;
 
 export function compressFrame(plain: Buffer): Buffer {
   idle ??= instantiate();
-  const frame = run(plain, idle.compressBound(plain.length), (zstd, ...buffers) => zstd.compress(...buffers, LEVEL));
+  const capacity = idle.compressBound(plain.length);
+  const frame = run(plain, capacity, allocateNew, (zstd, ...buffers) => zstd.compress(...buffers, LEVEL));
   if (!frame) throw new Error("libzstd passed its own bound");
   return frame;
 }
 
 /** Returns undefined if the frames hold more than `maxBytes`. Only the pages that are written take up memory. */
-export function decompressFrames(frames: Buffer, maxBytes: number): Buffer | undefined {
-  return run(frames, maxBytes, (zstd, ...buffers) => zstd.decompress(...buffers));
+export function decompressFrames(frames: Buffer, maxBytes: number, allocate: Allocate): Buffer | undefined {
+  return run(frames, maxBytes, allocate, (zstd, ...buffers) => zstd.decompress(...buffers));
 }
 
 type Call = (zstd: Libzstd, ...buffers: Parameters<Libzstd["decompress"]>) => number;
 
-function run(input: Buffer, capacity: number, call: Call): Buffer | undefined {
+function run(input: Buffer, capacity: number, allocate: Allocate, call: Call): Buffer | undefined {
   const zstd = idle ?? instantiate();
   idle = undefined;
   const memoryBytes = zstd.memory.buffer.byteLength;
@@ -63,7 +65,8 @@ function run(input: Buffer, capacity: number, call: Call): Buffer | undefined {
   const target = source + input.length;
   new Uint8Array(zstd.memory.buffer).set(input, source);
   const result = call(zstd, target, capacity, source, input.length);
-  const output = result < 0 ? undefined : Buffer.from(new Uint8Array(zstd.memory.buffer, target, result));
+  const output = result < 0 ? undefined : allocate(result);
+  output?.set(new Uint8Array(zstd.memory.buffer, target, result));
   zstd.free(source);
   // WebAssembly memory cannot shrink, so an instance that grew is left to the collector, like one that trapped.
   if (zstd.memory.buffer.byteLength === memoryBytes) idle = zstd;

@@ -24,7 +24,7 @@ interface Frame {
 export const zstd: Compressor = {
   compress: compressFrame,
 
-  inflate(payload, allowance) {
+  inflate(payload, allowance, allocate) {
     let minBytes = 0;
     let maxBytes = 0;
     for (const frame of framesOf(payload)) {
@@ -35,7 +35,7 @@ export const zstd: Compressor = {
     const capacity = Math.min(maxBytes, allowance.batchBytes);
     let spentBytes = capacity;
     try {
-      const plain = decompressFrames(payload, capacity);
+      const plain = decompressFrames(payload, capacity, allocate);
       spentBytes = plain?.length ?? maxBytes;
       if (!plain) throw new Error("a block is oversized");
       return plain;
