@@ -1,5 +1,6 @@
 // What Korvet aims at, as ratios of its median to a peer's.
-import { CELLS, FLUSHING_KAFKA, HEADLINE, titleOf } from "../broker/matrix.ts";
+import { CELLS, HEADLINE, titleOf } from "../broker/cells.ts";
+import { FLUSHING_KAFKA } from "../broker/matrix.ts";
 import { BURSTS, STEADY } from "../broker/micro-batch.ts";
 import { BARE, REDIS_CELLS } from "../broker/redis.ts";
 import type { Transfer } from "../broker/turns.ts";

@@ -11,13 +11,13 @@ const RUN = fileURLToPath(new URL("../run.ts", import.meta.url));
 /** `full` is left out of a quick run. A part is stopped at twice its `seconds`, which are those of two cores. */
 export const PARTS = {
   limits: { command: "limits", full: "", seconds: 30 },
-  matrix: { command: "matrix", full: "", seconds: 480 },
-  latency: { command: "broker --work latency --starts 0", full: "--warm-ups 1 --latency-seconds 4", seconds: 160 },
+  matrix: { command: "matrix", full: "", seconds: 510 },
+  latency: { command: "broker --work latency --starts 0", full: "", seconds: 180 },
   start: { command: "broker --fsync on --turns 0 --warm-ups 0", full: "--starts 5", seconds: 50 },
   "micro-batch": { command: "micro-batch", full: "", seconds: 130 },
   redis: { command: "redis", full: "", seconds: 70 },
   landing: { command: "landing --latency-seconds 0 --scale 1", full: "--rounds 5", seconds: 200 },
-  postgres: { command: "ingest --scale 1", full: "--rounds 5", seconds: 270 },
+  postgres: { command: "ingest --scale 1", full: "--rounds 5 --rows 4000000", seconds: 240 },
 };
 
 export type Part = keyof typeof PARTS;

@@ -9,7 +9,7 @@ import { settle } from "../processes.ts";
 import { grouped } from "../report.ts";
 import { inRounds, turnsOf, warmUp } from "../rounds.ts";
 import { median } from "../statistics.ts";
-import { type Contender, enter, startKafka, startKorvet } from "./contenders.ts";
+import { enter, startKafka, startKorvet } from "./contenders.ts";
 import { type Job, load } from "./load.ts";
 import { inNewTopic } from "./turns.ts";
 
@@ -72,8 +72,8 @@ async function contest({ defer, report }: Stage, { size, warmUps, turns }: Plan)
   const both = [await enter(defer, startKorvet("on", "disk")), await enter(defer, startKafka("off"))];
   const spark = await startFullSpark(defer, "1g");
   const fed = (feed: Feed, size: number) =>
-    turnsOf(both, (each: Contender) => inNewTopic(each, TOPIC, (job) => queryTurn(spark, job, feed, size)));
-  await warmUp(warmUps, fed(FEEDS[STEADY], size * 5));
+    turnsOf(both, (each) => inNewTopic(each, TOPIC, (job) => queryTurn(spark, job, feed, size)));
+  await warmUp(warmUps, fed(FEEDS[STEADY], size * 4));
   for (const [title, feed] of Object.entries(FEEDS)) report(title, await inRounds(turns, fed(feed, size)));
 }
 

@@ -12,7 +12,7 @@ export const TRANSACTION_MS = 100;
 export const SMALL_TRANSACTION_RECORDS = 10;
 
 // The JVM optimises a method after some 10,000 calls. Only the latency run makes requests in such numbers.
-export const WARM_UP_SECONDS = 10;
+export const WARM_UP_SECONDS = 8;
 
 export const MEASURES = {
   produceMbPerSecond: "Produce, MB/s",
@@ -40,15 +40,13 @@ export interface Workload {
   batchBytes: number;
   codec: string;
   volumeMb: number;
-  /** Producing stops then, even if some of the volume is left. */
-  maxMs?: number;
 }
 
 /** The job of moving the workload's volume through a topic. */
 export function jobOf({ server, entrance, pids }: Contender, topic: string, workload: Workload): Job {
-  const { partitions, recordBytes, batchBytes, codec, volumeMb, maxMs } = workload;
+  const { partitions, recordBytes, batchBytes, codec, volumeMb } = workload;
   const records = Math.ceil((volumeMb * 1e6) / recordBytes);
-  const shape = { partitions, recordBytes, batchBytes, codec, records, maxMs };
+  const shape = { partitions, recordBytes, batchBytes, codec, records };
   return { bootstrap: server.bootstrap, ...entrance, serverPids: pids(), topic, ...shape };
 }
 
@@ -86,12 +84,12 @@ export function ratesOf(transfer: Transfer, { recordBytes }: Job, measured: Samp
 
 export const produceTurn = async (job: Job) => ratesOf("produce", job, await load("produce", job));
 
-/** Produces, and then consumes that as a backlog. */
+export const backlogTurn = async (job: Job) => ratesOf("backlog", job, await load("consume", job));
+
+/** Produces the job's records, and then consumes them as a backlog. */
 export async function throughputTurn(job: Job) {
   const from = await load("ends", job);
-  const produced = await load("produce", job);
-  const consumed = await load("consume", { ...job, from, records: produced.records });
-  return { ...ratesOf("produce", job, produced), ...ratesOf("backlog", job, consumed) };
+  return { ...(await produceTurn(job)), ...(await backlogTurn({ ...job, from })) };
 }
 
 export async function tailTurn(job: Job) {
