@@ -47,7 +47,7 @@ export async function scanSegment(
     index.add(entry.baseOffset, position);
     endOffset = entry.endOffset;
   });
-  return { ...scan, index, endOffset };
+  return { index, endOffset, ...scan };
 }
 
 /** Reads as SegmentLog.read does, from the stretch that the index gave. */
