@@ -13,6 +13,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// The Java producer's buffer.memory.
+const maxBufferedBytes = 32 << 20
+
 type job struct {
 	Bootstrap   string
 	Login       *login
@@ -100,7 +103,7 @@ func connect(work job, options ...kgo.Opt) *kgo.Client {
 		kgo.ProducerBatchMaxBytes(work.BatchBytes),
 		kgo.ProducerBatchCompression(codecs[work.Codec]),
 		kgo.ProducerLinger(0),
-		kgo.MaxBufferedBytes(32 << 20),
+		kgo.MaxBufferedBytes(maxBufferedBytes),
 		kgo.MaxBufferedRecords(1 << 20),
 		kgo.MetadataMinAge(10 * time.Millisecond),
 		kgo.DisableClientMetrics(),

@@ -43,7 +43,9 @@ func timeUp(work job) *atomic.Bool {
 
 // flood prepares to send as fast as the server acknowledges. It lingers for 5 ms, as Kafka's own producer does.
 func flood(ctx context.Context, work job, total *atomic.Int64) func() {
-	client := connect(work, kgo.ProducerLinger(5*time.Millisecond))
+	// Five batches of a partition are in flight at most. A far longer queue would only outlast the job's MaxMs.
+	buffer := kgo.MaxBufferedBytes(min(maxBufferedBytes, 32*int(work.BatchBytes)*int(work.Partitions)))
+	client := connect(work, kgo.ProducerLinger(5*time.Millisecond), buffer)
 	_, _, err := client.ProducerID(ctx)
 	check(err)
 	value := jsonValues(work)
