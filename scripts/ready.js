@@ -1,6 +1,6 @@
 // Installs and builds, each only if its result is missing or older than its inputs.
 import { execSync } from "node:child_process";
-import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const BUILT = "dist/.built";
@@ -25,7 +25,6 @@ if (!process.argv.includes("--build-only") && isStale("node_modules/.package-loc
 if (isStale(BUILT, [...pathsIn("src"), "tsconfig.json", "scripts/bundle.js"])) {
   rmSync("dist", { recursive: true, force: true });
   run("node scripts/bundle.js");
-  chmodSync("dist/cli/main.js", 0o755);
   writeFileSync(BUILT, "");
 }
 

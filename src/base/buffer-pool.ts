@@ -1,3 +1,4 @@
+import { MessageChannel } from "node:worker_threads";
 import { KIB } from "./units.ts";
 
 /** Gives a buffer of exactly this size, holding whatever it held before. */
@@ -7,6 +8,15 @@ export const allocateNew: Allocate = (sizeBytes) => Buffer.allocUnsafe(sizeBytes
 
 /** Smaller buffers are left to the garbage collector. */
 export const MIN_POOLED_BYTES = 16 * KIB;
+
+const nowhere = new MessageChannel().port1;
+nowhere.close();
+
+/** Empties a buffer that owns its memory, and gives that back now rather than at the next full collection. */
+export function free({ buffer }: Buffer): void {
+  // What is moved to a closed port is dropped. Node.js 20 has no other way.
+  nowhere.postMessage(null, [buffer as ArrayBuffer]);
+}
 
 /**
  * Reuses large buffers. V8 answers every few tens of megabytes of new ones with a full collection, which at a few

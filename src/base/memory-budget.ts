@@ -1,4 +1,4 @@
-import { type Allocate, type BufferPool, MIN_POOLED_BYTES } from "./buffer-pool.ts";
+import { type Allocate, type BufferPool, free, MIN_POOLED_BYTES } from "./buffer-pool.ts";
 import type { Latch } from "./latch.ts";
 
 interface Waiter {
@@ -77,6 +77,7 @@ export class Reservation {
   readonly budget: MemoryBudget;
   readonly #giveUp: Latch | undefined;
   readonly #borrowed: Buffer[] = [];
+  #fresh: Buffer | undefined;
   #allocatedBytes = 0;
   #bytes = 0;
 
@@ -103,6 +104,12 @@ export class Reservation {
     return buffer.subarray(0, sizeBytes);
   };
 
+  /** As `allocate`, but once only, and the buffer is new: it takes no memory until it is filled. */
+  allocateFresh(sizeBytes: number): Buffer {
+    this.#fresh = Buffer.allocUnsafeSlow(sizeBytes);
+    return this.#fresh;
+  }
+
   /** Waits for `bytes` more, which is above 0. False if it gave up. */
   async acquire(bytes: number): Promise<boolean> {
     const isGranted = await this.budget.acquire(this, bytes, this.#giveUp);
@@ -127,6 +134,8 @@ export class Reservation {
 
   release(): void {
     for (const buffer of this.#borrowed.splice(0)) this.budget.pool.give(buffer);
+    if (this.#fresh) free(this.#fresh);
+    this.#fresh = undefined;
     this.#allocatedBytes = 0;
     this.resize(0);
   }

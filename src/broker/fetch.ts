@@ -28,7 +28,7 @@ async function refuseStale(cluster: Cluster, fetches: readonly PartitionFetch[])
   const partitions = fetches.map(({ partition }) => partition).filter((partition) => partition !== undefined);
   const stale = await stalePartitions(cluster, partitions);
   if (stale.size === 0) return fetches;
-  return fetches.map((fetch) => ({ ...fetch, refusal: fetch.partition && stale.get(fetch.partition) }));
+  return fetches.map((fetch) => ({ refusal: fetch.partition && stale.get(fetch.partition), ...fetch }));
 }
 
 /** Reads the partitions in order. With too little to give, it waits until appends make up `minBytes` or time is up. */

@@ -44,7 +44,7 @@ export function produceBatch(
     return refuse("MESSAGE_TOO_LARGE", `The batch has ${bytes.length} bytes, and ${limit}.`);
   }
 
-  const check = checkBatch(bytes, { ...batchRules(topic.config, nowMs), refusesZstd: !allowsZstd }, allowance);
+  const check = checkBatch(bytes, { refusesZstd: !allowsZstd, ...batchRules(topic.config, nowMs) }, allowance);
   if (check.kind === "invalid") {
     const { error, message, isWhole, faults } = check;
     const refusal = refuse(error, message);

@@ -11,6 +11,7 @@ import {
   type PartitionFetch,
   refreshed,
 } from "./fetch-reply.ts";
+import type { Isolation } from "./isolation.ts";
 
 /** A smaller reply is not worth it. */
 const MIN_REPLY_BYTES = 512 * KIB;
@@ -19,7 +20,7 @@ const KEEP_MS = 1000;
 const PAUSE_FETCHES = 16;
 
 /** A reply's outcomes, by partition, in the order in which they were read. */
-export type Served = Map<Partition | undefined, { readonly fetch: PartitionFetch; readonly outcome: FetchOutcome }>;
+export type Served = Map<Partition | undefined, { readonly fetch: PartitionFetch; outcome: FetchOutcome }>;
 
 interface Guess {
   readonly terms: Pick<FetchTerms, "isolation" | "maxBytes">;
@@ -78,20 +79,18 @@ export class ReadAhead {
     if (!guess) return undefined;
     this.#guess = undefined;
     guess.cancelExpiry();
-    const read = await guess.reading;
+    const served = await guess.reading;
 
-    const wanted = new Map(fetches.map((fetch) => [fetch.partition, fetch]));
-    const served: Served = new Map();
-    for (const [partition, { fetch, outcome }] of read) {
-      const { offset, maxBytes, leaderEpoch } = wanted.get(partition) ?? {};
-      const isSame = offset === fetch.offset && maxBytes === fetch.maxBytes && leaderEpoch === fetch.leaderEpoch;
-      const fresh = isSame && outcome.kind === "fetched" && refreshed(outcome, fetch, isolation);
-      if (fresh) served.set(partition, { fetch, outcome: fresh });
-    }
-    const isWhole = served.size === fetches.length && served.size === read.size;
-    const outcomes = Array.from(served.values(), ({ outcome }) => outcome);
     const hasSameTerms = guess.terms.isolation === isolation && guess.terms.maxBytes === maxBytes;
-    if (isWhole && hasSameTerms && bytesToAwait(outcomes, minBytes) === 0) {
+    const isWhole = served.size === fetches.length && fetches.every((fetch) => refresh(served, fetch, isolation));
+    if (
+      hasSameTerms &&
+      isWhole &&
+      bytesToAwait(
+        Array.from(served.values(), ({ outcome }) => outcome),
+        minBytes,
+      ) === 0
+    ) {
       memory.absorb(guess.memory);
       return served;
     }
@@ -108,4 +107,15 @@ export class ReadAhead {
     guess.cancelExpiry();
     void guess.reading.then(() => guess.memory.release());
   }
+}
+
+/** Brings a partition's outcome up to date. False if it does not answer this fetch, or no longer holds. */
+function refresh(served: Served, fetch: PartitionFetch, isolation: Isolation): boolean {
+  const read = served.get(fetch.partition);
+  if (read?.outcome.kind !== "fetched") return false;
+  const { offset, maxBytes, leaderEpoch } = read.fetch;
+  const isSame = offset === fetch.offset && maxBytes === fetch.maxBytes && leaderEpoch === fetch.leaderEpoch;
+  const fresh = isSame && refreshed(read.outcome, fetch, isolation);
+  if (fresh) read.outcome = fresh;
+  return Boolean(fresh);
 }

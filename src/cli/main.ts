@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { describeFailure } from "./failure.ts";
 import { createProgram } from "./program.ts";
 

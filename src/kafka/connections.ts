@@ -38,7 +38,7 @@ export class Connections {
     const { broker, login, sessionRoom, mayForward } = this.#options;
     const fetchSessions = new FetchSessions(sessionRoom);
     const session = new Session(login, broker.clock, peer);
-    const connection = new Connection(reader, session, { ...this.#options, fetchSessions, holdings: this.#holdings });
+    const connection = new Connection(reader, session, { fetchSessions, holdings: this.#holdings, ...this.#options });
     if (mayForward) broker.counters.connections++;
     const served = connection.serve().finally(() => {
       if (mayForward) broker.counters.connections--;

@@ -19,8 +19,7 @@ export function dispatch(
   const startMs = performance.now();
   const { api } = handler;
   const { apiVersion: version, correlationId, clientId } = decodeRequestHeader(frame);
-  // A spread here took a twentieth of the time of a small request.
-  const context = Object.assign(connection, { version, clientId: clientId ?? "" });
+  const context = { version, clientId: clientId ?? "", ...connection };
   return handler.handle(decodeRequest(api, version, frame), context).then(
     (answer) => {
       if (counters) countAnswer(counters, api, answer, startMs);

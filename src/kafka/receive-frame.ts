@@ -32,7 +32,7 @@ export async function receiveFrame(
       wholeBytes - filled,
     );
     await memory.acquire(pieceBytes);
-    whole ??= mayReuse && wholeBytes <= MAX_REUSED_BYTES ? memory.allocate(wholeBytes) : Buffer.allocUnsafe(wholeBytes);
+    whole ??= mayReuse ? borrow(memory, wholeBytes) : Buffer.allocUnsafe(wholeBytes);
     patience.startReceiving(pieceBytes);
     const isFilled = await reader.fill(whole.subarray(filled, (filled += pieceBytes)), (bytes) =>
       patience.received(bytes),
@@ -41,4 +41,8 @@ export async function receiveFrame(
     if (!isFilled) return undefined;
   }
   return whole?.subarray(SIZE_BYTES);
+}
+
+function borrow(memory: Reservation, sizeBytes: number): Buffer {
+  return sizeBytes <= MAX_REUSED_BYTES ? memory.allocate(sizeBytes) : memory.allocateFresh(sizeBytes);
 }

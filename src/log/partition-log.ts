@@ -165,7 +165,7 @@ export class PartitionLog {
   append(
     batches: readonly CheckedBatch[],
     owed: ReadonlyMap<number, BatchHeader>,
-    options: AppendOptions,
+    options: Pick<AppendOptions, "useReserve">,
   ): Promise<CommitPlan> {
     return this.#writes.run(async () => {
       const { clock, config, tails } = this.#environment;
@@ -175,7 +175,7 @@ export class PartitionLog {
       if (plan.entries.length === 0) return this.#log.confirm().then(() => plan);
       if (this.#isDueToRoll(sizeOfEntries(plan.entries))) await this.#roll();
       // The coordinator notes that a marker is written, and would never write a lost one again.
-      await this.#log.append(plan.entries, { ...options, precedesCommit: plan.written.some(({ marker }) => marker) });
+      await this.#log.append(plan.entries, { precedesCommit: plan.written.some(({ marker }) => marker), ...options });
 
       for (const { header, marker } of plan.written) this.#state.apply(header, marker, nowMs);
       this.endOffset = this.#log.endOffset;

@@ -233,7 +233,7 @@ export class Partition {
   async #claim(minEpoch: number): Promise<PartitionLog> {
     const { store, logName } = this.#options;
     const handle = await store.claimLog(logName);
-    const environment = { ...this.#options, maxSegmentBytes: store.segmentBytes, room: () => store.room() };
+    const environment = { maxSegmentBytes: store.segmentBytes, room: () => store.room(), ...this.#options };
     return PartitionLog.recover(handle, environment, minEpoch);
   }
 

@@ -24,7 +24,7 @@ function hostWith(reply) {
     scratchBytes: MIB,
     scratchDir: folder.path,
     spawn(TMPDIR) {
-      const child = fork("dist/cli/sql-main.js", { env: { TMPDIR }, execArgv: [], silent: true });
+      const child = fork("dist/lib/sql-main.js", { env: { TMPDIR }, execArgv: [], silent: true });
       vi.spyOn(child, "send");
       children.push(child);
       return child;

@@ -26,8 +26,10 @@ export interface DiskFile {
   close(): Promise<void>;
 }
 
+export const sizeOfChunks = (chunks: readonly Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);
+
 /** Copying this little to the page cache costs less than a trip to the thread pool. */
-const INLINE_WRITE_BYTES = 64 * KIB;
+const INLINE_WRITE_BYTES = 512 * KIB;
 
 const open = promisify(fs.open);
 const close = promisify(fs.close);
@@ -73,7 +75,7 @@ function fileOf(fd: number): DiskFile {
       return buffer.subarray(0, filled);
     },
     async write(chunks, position) {
-      const sizeBytes = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+      const sizeBytes = sizeOfChunks(chunks);
       const written =
         sizeBytes <= INLINE_WRITE_BYTES
           ? fs.writevSync(fd, chunks, position)

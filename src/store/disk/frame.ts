@@ -1,5 +1,6 @@
 import { crc32 } from "@node-rs/crc32";
 import type { Entry } from "../segments.ts";
+import { sizeOfChunks } from "./disk.ts";
 
 /*
  * Segment, index and journal files are runs of frames. A frame is this header, little-endian, then an entry's bytes.
@@ -20,19 +21,30 @@ const MAGIC = FRAME_MAGIC.readUInt32LE(0);
 /** The chunks that put `entries` in a file at `position`. */
 export function encodeFrames(entries: readonly Entry[], position: number, durableBytes: number): Buffer[] {
   const chunks: Buffer[] = [];
-  for (const { baseOffset, endOffset, bytes } of entries) {
-    const header = Buffer.allocUnsafe(FRAME_HEADER_BYTES);
-    header.writeUInt32LE(MAGIC, 0);
-    header.writeUInt32LE(crc32(bytes), 8);
-    header.writeUInt32LE(bytes.length, 12);
-    header.writeDoubleLE(baseOffset, 16);
-    header.writeDoubleLE(endOffset, 24);
-    header.writeUInt32LE(durableBytes, 32);
-    header.writeUInt32LE(crc32(header.subarray(8), position), 4);
-    chunks.push(header, bytes);
-    position += FRAME_HEADER_BYTES + bytes.length;
+  for (const entry of entries) {
+    chunks.push(frameHeader(entry, [entry.bytes], position, durableBytes), entry.bytes);
+    position += FRAME_HEADER_BYTES + entry.bytes.length;
   }
   return chunks;
+}
+
+/** What goes before an entry whose bytes are these pieces. */
+export function frameHeader(
+  { baseOffset, endOffset }: Omit<Entry, "bytes">,
+  pieces: readonly Buffer[],
+  position: number,
+  durableBytes: number,
+): Buffer {
+  const checksum = pieces.reduce((soFar, piece) => crc32(piece, soFar), 0);
+  const header = Buffer.allocUnsafe(FRAME_HEADER_BYTES);
+  header.writeUInt32LE(MAGIC, 0);
+  header.writeUInt32LE(checksum, 8);
+  header.writeUInt32LE(sizeOfChunks(pieces), 12);
+  header.writeDoubleLE(baseOffset, 16);
+  header.writeDoubleLE(endOffset, 24);
+  header.writeUInt32LE(durableBytes, 32);
+  header.writeUInt32LE(crc32(header.subarray(8), position), 4);
+  return header;
 }
 
 /** A stretch of a file, held in memory. Its methods take positions in the file. */

@@ -5,8 +5,8 @@ import type { Logger } from "../../base/logger.ts";
 import { Serial } from "../../base/serial.ts";
 import { UserError } from "../../base/user-error.ts";
 import { StoreError } from "../store-error.ts";
-import type { DiskFile } from "./disk.ts";
-import { encodeFrames, FRAME_HEADER_BYTES } from "./frame.ts";
+import { type DiskFile, sizeOfChunks } from "./disk.ts";
+import { FRAME_HEADER_BYTES, frameHeader } from "./frame.ts";
 import { scanFrames } from "./scan.ts";
 import { ignoreMissing, type Volume } from "./volume.ts";
 
@@ -113,7 +113,7 @@ export class Journal {
   }
 
   async #writeAgain({ path, position, chunks }: Write): Promise<void> {
-    this.#replayedEnds.set(path, Math.max(this.#replayedEnds.get(path) ?? 0, position + sizeOf(chunks)));
+    this.#replayedEnds.set(path, Math.max(this.#replayedEnds.get(path) ?? 0, position + sizeOfChunks(chunks)));
     await this.#volume.files.use(path, (segment) => segment.write(chunks, position)).catch(ignoreMissing);
   }
 
@@ -148,16 +148,17 @@ export class Journal {
   async #append(writes: readonly Write[]): Promise<void> {
     this.#current ??= await this.#create();
     const journal = this.#current;
-    const bytes = Buffer.concat(writes.flatMap(encodeWrite));
-    const frame = encodeFrames(
-      [{ baseOffset: 0, endOffset: writes.length, bytes }],
+    const pieces = writes.flatMap(encodeWrite);
+    const header = frameHeader(
+      { baseOffset: 0, endOffset: writes.length },
+      pieces,
       journal.sizeBytes,
       journal.sizeBytes,
     );
     cover(journal, writes);
-    await journal.file.write(frame, journal.sizeBytes);
+    await journal.file.write([header, ...pieces], journal.sizeBytes);
     await this.#volume.sync(journal.file);
-    journal.sizeBytes += FRAME_HEADER_BYTES + bytes.length;
+    journal.sizeBytes += FRAME_HEADER_BYTES + sizeOfChunks(pieces);
     if (journal.sizeBytes >= this.#checkpointBytes) this.#checkpointSoon();
   }
 
@@ -187,13 +188,11 @@ function cover({ covered, folders }: JournalFile, writes: readonly Write[]): voi
   }
 }
 
-const sizeOf = (chunks: readonly Buffer[]): number => chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-
 function encodeWrite({ path, position, chunks }: Write): Buffer[] {
   const header = Buffer.allocUnsafe(WRITE_HEADER_BYTES + path.length);
   header.writeUInt16LE(path.length, 0);
   header.writeUInt32LE(position, 2);
-  header.writeUInt32LE(sizeOf(chunks), 6);
+  header.writeUInt32LE(sizeOfChunks(chunks), 6);
   header.write(path, WRITE_HEADER_BYTES, "latin1");
   return [header, ...chunks];
 }

@@ -33,8 +33,11 @@ export const dropSegment = (log: string, { baseOffset }: SealedSegment): Change 
 });
 
 export function readHead(keyValues: KeyValues, log: string): LogHead | undefined {
-  const head = keyValues.get(headKey(log));
-  return head === undefined ? undefined : (JSON.parse(head) as LogHead);
+  const text = keyValues.get(headKey(log));
+  if (text === undefined) return undefined;
+  // With every field present, all heads have one shape, which V8 reads much faster.
+  const { epoch, startOffset, openOffset, snapshot, note } = JSON.parse(text) as LogHead;
+  return { epoch, startOffset, openOffset, snapshot, note };
 }
 
 export function readSealed(keyValues: KeyValues, log: string): SealedFile[] {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { endOfEntries } from "../entries.ts";
 import type { Entry } from "../segments.ts";
+import { sizeOfChunks } from "./disk.ts";
 import { encodeFrames, FRAME_HEADER_BYTES } from "./frame.ts";
 import { SegmentIndex } from "./segment-index.ts";
 import type { Volume } from "./volume.ts";
@@ -24,7 +25,7 @@ export class StagedSegment {
     const position = this.sizeBytes;
     const endOffset = endOfEntries(entries, this.endOffset);
     const chunks = encodeFrames(entries, position, position);
-    volume.checkRoomFor(chunks.reduce((sum, { length }) => sum + length, 0));
+    volume.checkRoomFor(sizeOfChunks(chunks));
     await volume.files.use(this.path, (file) => file.write(chunks, position).then(() => volume.sync(file)), {
       create: position === 0,
     });

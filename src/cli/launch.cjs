@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+// A sync holds a thread of the pool until the disk answers, and Node.js's four would leave the disk mostly idle. The size
+// is read at the pool's first use, which loading any ES module is. Hence this one CommonJS file.
+process.env.UV_THREADPOOL_SIZE ??= "16";
+void import("../lib/main.js");
