@@ -19,6 +19,8 @@ const parquetType = ({ isSized, type }: ColumnPage): FixedType | "BYTE_ARRAY" =>
 export class PlainParquet {
   /** Of what has left the group. */
   sizeBytes = MAGIC.length;
+  /** The pages in which some row that has left the group is not NULL. */
+  readonly filled = new Set<ColumnPage>();
   readonly #path: string;
   readonly #group: RowGroup;
   readonly #stored: StoredGroup[] = [];
@@ -29,8 +31,8 @@ export class PlainParquet {
     this.#group = group;
   }
 
-  endRow(): void {
-    this.#group.rowCount++;
+  endRows(count: number): void {
+    this.#group.rowCount += count;
     if (this.#group.isFull) this.#endGroup();
   }
 
@@ -38,6 +40,8 @@ export class PlainParquet {
   finish(): string {
     const { pages, rowCount } = this.#group;
     if (rowCount > 0) this.#endGroup();
+    // Cleared while empty, the pages let go of their room.
+    this.#group.clear();
     // A group that was stored before a page was added is NULL in it.
     for (const { columns, num_rows } of this.#stored) {
       for (const page of pages.slice(columns.length)) columns.push(this.#addPage(page, Number(num_rows)));
@@ -72,6 +76,7 @@ export class PlainParquet {
 
   #addPage(page: ColumnPage, rowCount: number): StoredPage {
     const values = page.values.bytes.subarray(0, page.values.length);
+    if (values.length > 0) this.filled.add(page);
     const levels = definitionLevels(values.length > 0 ? page.present : NOTHING, rowCount);
     const bodyBytes = 4 + levels.length + values.length;
     const head = new ByteWriter(levels.length + 64);

@@ -107,7 +107,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     else if (!this.#finish(row, item)) {
       const json = row.json && Buffer.from(row.json);
       const begun = this.#spool.cancelRow();
-      this.#waiting.push({ ...row, json, begun, place: this.#envelope.place(item) });
+      this.#waiting.push({ begun, place: this.#envelope.place(item), ...row, json });
       this.#waitingBytes += begun.length + (json?.length ?? 0);
     }
   }
@@ -155,7 +155,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     const { decoder } = this.#parts;
     if (decoder && this.#json && row.json) {
       const decoded = decoder.value(row.json, this.#json.lay);
-      row.decoded = { ...decoded, raw: decoded.problem === undefined ? undefined : Buffer.from(row.json) };
+      row.decoded = { raw: decoded.problem === undefined ? undefined : Buffer.from(row.json), ...decoded };
       row.json = decoded.json;
     }
     this.#cells.write(item, row);

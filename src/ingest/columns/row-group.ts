@@ -6,7 +6,7 @@ export type FixedType = "INT32" | "INT64" | "FLOAT" | "DOUBLE";
 /** `JSON` is text too. */
 export type PageType = FixedType | "BYTES" | "TEXT" | "JSON";
 
-const MAX_ROWS = 16_384;
+export const MAX_GROUP_ROWS = 16_384;
 const USUAL_BYTES = 2 * MIB;
 /** DuckDB pays for each column of each group, so a wide table gets larger groups. */
 const BYTES_PER_COLUMN = 16 * KIB;
@@ -19,7 +19,9 @@ export class RowGroup {
   sizeBytes = 0;
 
   get isFull(): boolean {
-    return this.rowCount === MAX_ROWS || this.sizeBytes >= Math.max(USUAL_BYTES, this.pages.length * BYTES_PER_COLUMN);
+    return (
+      this.rowCount === MAX_GROUP_ROWS || this.sizeBytes >= Math.max(USUAL_BYTES, this.pages.length * BYTES_PER_COLUMN)
+    );
   }
 
   /** The rows so far are NULL in it. */
@@ -44,7 +46,7 @@ export class ColumnPage {
   readonly isSized: boolean;
   readonly values: Output;
   /** A bit for each row that has a cell. */
-  readonly present = new Uint8Array(MAX_ROWS / 8);
+  readonly present = new Uint8Array(MAX_GROUP_ROWS / 8);
   readonly #group: RowGroup;
   #lastRow = -1;
   #cellAt = 0;

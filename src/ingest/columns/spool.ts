@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { quoteName } from "../../delta/duck-text.ts";
+import { duckType, quoteName } from "../../delta/duck-text.ts";
 import type { Rows } from "../../delta/rows.ts";
 import { type StructField, struct } from "../../delta/schema.ts";
 import type { ScratchFolder } from "../../delta/scratch-folder.ts";
@@ -39,7 +39,7 @@ export class Spool {
   endRow(): void {
     this.rowCount++;
     this.longestRowBytes = Math.max(this.longestRowBytes, this.#group.sizeBytes - this.#rowAt);
-    this.#file.endRow();
+    this.#file.endRows(1);
     this.#rowAt = this.#group.sizeBytes;
   }
 
@@ -68,10 +68,14 @@ export class Spool {
 
   /** Hands over the batch, and starts the next. The SELECT has the `hidden` columns after those of the schema. */
   take(columns: readonly SpoolColumn[], hidden: readonly SpoolColumn[]): Rows {
+    const from = this.#file.finish();
+    const { filled } = this.#file;
     const all = [...columns, ...hidden];
     const cells = all.map(({ field, page }) => `${parsed(field.type, page)} AS ${page.name}`);
-    const values = all.map(({ field, page }) => `${restored(field.type, page)} AS ${quoteName(field.name)}`);
-    const sql = `SELECT ${values.join(", ")} FROM (SELECT ${cells.join(", ")} FROM ${this.#file.finish()})`;
+    const values = all.map(({ field: { name, type }, page }) => {
+      return `${filled.has(page) ? restored(type, page) : `NULL::${duckType(type)}`} AS ${quoteName(name)}`;
+    });
+    const sql = `SELECT ${values.join(", ")} FROM (SELECT ${cells.join(", ")} FROM ${from})`;
     const [path, count] = [this.#path, this.rowCount];
     this.#path = this.#scratch.newPath();
     this.#file = new PlainParquet(this.#path, this.#group);

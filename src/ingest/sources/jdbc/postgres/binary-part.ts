@@ -1,11 +1,17 @@
 import { viewOf } from "../../../columns/output.ts";
 import { PlainParquet } from "../../../columns/plain-parquet.ts";
-import { type ColumnPage, RowGroup } from "../../../columns/row-group.ts";
+import { type ColumnPage, MAX_GROUP_ROWS, RowGroup } from "../../../columns/row-group.ts";
 import type { PartFormat } from "../spool.ts";
 import { binaryForm } from "./binary-forms.ts";
 import { endOfMessage, fieldsAt } from "./copy-reader.ts";
 
-/** Turns the rows of a binary COPY into columns. */
+/** Where the next field of each row in hand is. */
+const places = new Int32Array(MAX_GROUP_ROWS);
+
+/**
+ * Turns the rows of a binary COPY into columns, one column of a block at a time. Each field is its size, which is -1
+ * for NULL, and its bytes in big-endian order.
+ */
 export const binaryPart: PartFormat = (columns, path) => {
   const group = new RowGroup();
   const file = new PlainParquet(path, group);
@@ -13,35 +19,48 @@ export const binaryPart: PartFormat = (columns, path) => {
   return {
     add(bytes) {
       const view = viewOf(bytes);
-      for (let at = 0, end = 0; at < bytes.length; at = end) {
-        end = endOfMessage(view, at);
-        const start = fieldsAt(view, at);
-        if (start < 0) continue;
-        addRow(group.pages, group.rowCount, view, start);
-        group.sizeBytes += end - start;
-        file.endRow();
+      for (let at = 0; at < bytes.length; ) {
+        const firstAt = at;
+        let count = 0;
+        for (; at < bytes.length && group.rowCount + count < MAX_GROUP_ROWS; at = endOfMessage(view, at)) {
+          const start = fieldsAt(view, at);
+          if (start >= 0) places[count++] = start;
+        }
+        for (const page of group.pages) (page.isSized ? addTexts : addNumbers)(page, view, group.rowCount, count);
+        group.sizeBytes += at - firstAt;
+        file.endRows(count);
       }
     },
     finish: () => ({ values, from: file.finish() }),
   };
 };
 
-/** Each field is its size, which is -1 for NULL, and its bytes in big-endian order. */
-function addRow(pages: readonly ColumnPage[], row: number, view: DataView, start: number): void {
-  let at = start;
-  for (const page of pages) {
-    const sizeBytes = view.getInt32(at);
-    at += 4;
+function addTexts(page: ColumnPage, source: DataView, firstRow: number, count: number): void {
+  for (let index = 0; index < count; index++) {
+    const at = (places[index] ?? 0) + 4;
+    const sizeBytes = source.getInt32(at - 4);
+    places[index] = at + Math.max(sizeBytes, 0);
     if (sizeBytes < 0) continue;
-    const { values } = page;
-    page.flip(row);
-    if (page.isSized) values.sized(view, at, at + sizeBytes);
-    else {
-      if (sizeBytes === 8) values.word(view.getInt32(at + 4));
-      // A boolean or a smallint is the end of a word that starts in its size.
-      const spareBits = sizeBytes < 4 ? 32 - 8 * sizeBytes : 0;
-      values.word((view.getInt32(at - (spareBits >> 3)) << spareBits) >> spareBits);
-    }
-    at += sizeBytes;
+    page.flip(firstRow + index);
+    page.values.sized(source, at, at + sizeBytes);
   }
+}
+
+function addNumbers(page: ColumnPage, source: DataView, firstRow: number, count: number): void {
+  page.values.reserve(8 * count);
+  const { view } = page.values;
+  let to = page.values.length;
+  for (let index = 0; index < count; index++) {
+    const at = (places[index] ?? 0) + 4;
+    const sizeBytes = source.getInt32(at - 4);
+    places[index] = at + Math.max(sizeBytes, 0);
+    if (sizeBytes < 0) continue;
+    page.flip(firstRow + index);
+    // A boolean or a smallint is the end of a word that starts in its size.
+    const spareBits = sizeBytes < 4 ? 32 - 8 * sizeBytes : 0;
+    view.setInt32(to, (source.getInt32(at + sizeBytes - 4) << spareBits) >> spareBits, true);
+    if (sizeBytes === 8) view.setInt32(to + 4, source.getInt32(at), true);
+    to += Math.max(sizeBytes, 4);
+  }
+  page.values.length = to;
 }

@@ -52,7 +52,17 @@ export class CopyReader {
     return feed.blocks;
   }
 
-  #receive(piece: Buffer): void {
+  /** A message that was cut is finished by itself, so that the rest of the chunk is not copied. */
+  #receive(chunk: Buffer): void {
+    let rest = chunk;
+    while (rest.length > 0 && !this.#socket.destroyed) {
+      const piece = this.#pieces.length > 0 ? rest.subarray(0, this.#missingBytes) : rest;
+      rest = rest.subarray(piece.length);
+      this.#take(piece);
+    }
+  }
+
+  #take(piece: Buffer): void {
     this.#pieces.push(piece);
     this.#missingBytes -= piece.length;
     if (this.#missingBytes > 0) return;
@@ -76,6 +86,7 @@ export class CopyReader {
       else if (fieldsAt(view, at) >= 0) rowCount++;
       at = end;
     }
+    this.#missingBytes ||= at + HEADER_BYTES - bytes.length;
     this.#pieces = at < bytes.length ? [bytes.subarray(at)] : [];
     // The statement's promise settles after this, so the feed has not ended yet.
     if (rowCount > 0) this.#feed?.addBlock({ bytes: bytes.subarray(0, at), rowCount });
