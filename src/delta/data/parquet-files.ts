@@ -34,8 +34,10 @@ export async function writePartition(
   const options = `COMPRESSION zstd, COMPRESSION_LEVEL 1, FILE_SIZE_BYTES ${fileBytes}`;
   const scratch = site.duck.scratch.newPath();
   try {
+    // The next write gets its turn while these files are stored, which waits for a disk or a network.
+    const copied = await site.duck.lightWork(() => copyToParquet(site.duck, checked, scratch, options));
     const files: AddFile[] = [];
-    for (const { filename, count, file_size_bytes } of await copyToParquet(site.duck, checked, scratch, options)) {
+    for (const { filename, count, file_size_bytes } of copied) {
       if (count === 0n) continue;
       const stats = await footerStats(site.duck, definition, filename, Number(count));
       const folder = partitionFolder(definition, partitionValues);

@@ -26,7 +26,7 @@ interface IntakeOrder {
 /** Writes a load's files into the table's folder, where no reader sees them until the one commit at its end. */
 export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Promise<Intake> {
   const { site, journal } = writer;
-  const { heavyWork, lightWork } = site.duck;
+  const { heavyWork } = site.duck;
   const { definition, record, replaces, keys } = order;
   const stored = await journal.begin({ record, layout: [definition.schema, definition.partitionColumns] });
   const chunks = new Map<number, StoredChunk>(stored.map((entry) => [entry.chunk, entry]));
@@ -51,7 +51,7 @@ export async function beginIntake(writer: DeltaWriter, order: IntakeOrder): Prom
       if (part.count === 0) return;
       const write = (): Promise<AddFile[]> => writeFiles(site, definition, part);
       // Rows are sorted into their partitions first.
-      const added = await (definition.partitionColumns.length > 0 ? heavyWork.run(write) : lightWork(write));
+      const added = await (definition.partitionColumns.length > 0 ? heavyWork.run(write) : write());
       const { rows, files } = entryOf(chunk);
       chunks.set(chunk, { chunk, rows: rows + part.count, files: [...files, ...added] });
     },
