@@ -37,6 +37,8 @@ export interface LossRules {
   readonly failOnDataLoss: boolean;
   /** What to do after a loss, where the usual advice does not hold. */
   readonly lossFix?: string;
+  /** Whether the broker deletes a topic only once all of it has landed, so that its going is no loss. */
+  readonly isDeletionSafe?: boolean;
   readonly logger: Logger;
 }
 
@@ -83,7 +85,7 @@ export class Cursors {
       if (topicId !== undefined && id !== topicId) {
         losses.add(`Topic ${topic} was deleted and created again, perhaps with records that were not read.`);
         this.#all.delete(name);
-      } else if (!names.has(name) && !cursor.isGone) {
+      } else if (!names.has(name) && !cursor.isGone && !this.#rules.isDeletionSafe) {
         // A pattern matches only the topics that the user may see.
         const fate = ids.has(topic) ? `The ${name} is gone` : `Topic ${topic} is gone or hidden by an ACL`;
         losses.add(`${fate}, perhaps with records that were not read.`);

@@ -185,6 +185,24 @@ describe("the start", () => {
   ])("%j is refused", (given, problem) => expect(located(given)).rejects.toThrow(problem));
 });
 
+test("the deletion of a topic that waited for its table is no loss", async () => {
+  const rig = await setUp();
+  const from = await positionAtEnd(await rig.open());
+  await rig.drop("t");
+  const reader = await rig.open(undefined, { from, failOnDataLoss: false, isDeletionSafe: true });
+  expect([await valuesOf(reader), rig.warnings()]).toEqual([[], []]);
+});
+
+test("a backlog of large replies, whose buffers are reused, is read as it was written", async () => {
+  const rig = await setUp();
+  const reader = await rig.open(undefined, { once: false });
+  await valuesOf(reader, 4);
+  const values = Array.from({ length: 12 }, (_, index) => String.fromCharCode(97 + index).repeat(900_000));
+  for (const value of values) await rig.write("t", 0, [value]);
+  const read = await valuesOf(reader, values.length);
+  expect(read.map((value, index) => value === values[index])).toEqual(values.map(() => true));
+});
+
 describe.each([
   {
     loss: "Offsets 3 to 4 of partition 0 of t were removed before they were read.",

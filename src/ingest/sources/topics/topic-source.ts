@@ -10,6 +10,7 @@ import { localRegistry, type OpenRegistry, refuseRegistry, registryOf } from "..
 import type { OpenSource, Source, SourceContext, SourcePlan } from "../../source.ts";
 import { connectionOf, RETRY_FOR_MS, withFix } from "./connection-options.ts";
 import type { TopicsPosition } from "./position.ts";
+import { settleSparkOptions } from "./spark-options.ts";
 import { FROM_EARLIEST, FROM_LATEST, type Start, startOf } from "./start.ts";
 import { SubscribedTopics } from "./subscribed-topics.ts";
 import { subscriptionOf } from "./subscription.ts";
@@ -93,7 +94,8 @@ function sourceOn(topics: SubscribedTopics, settings: Settings, context: SourceC
         stored ?? (await withFix(topics.locate(feed.isRefresh && start === FROM_LATEST ? FROM_EARLIEST : start)));
       const decoder = registry && new RegistryDecoder(await registry(context), settings.schemaWaiver);
       const isNewStart = stored === undefined;
-      const reader = await TopicReader.open(topics, from, { once, isNewStart, maxOffsets, failOnDataLoss, logger });
+      const rules = { failOnDataLoss, isDeletionSafe: topicId !== undefined, logger };
+      const reader = await TopicReader.open(topics, from, { once, isNewStart, maxOffsets, ...rules });
       const rows = kafkaRows(format, { duck, decoder, target: feed.target, namesTopic: onlyTopic === undefined });
       return new TopicStream(
         feed,
@@ -145,25 +147,4 @@ function registryFor(options: Options, { format }: ValueFormat, isLocal: boolean
   const outside = registryOf(options);
   if (!outside && !isLocal) options.required("schemaRegistryUrl", "https://HOST:8081");
   return outside ?? localRegistry;
-}
-
-/** The rest of the options of Spark's Kafka source. */
-export function settleSparkOptions(options: Options): void {
-  for (const name of ["endingOffsets", "endingTimestamp", "endingOffsetsByTimestamp"]) {
-    if (name === "endingOffsets" && options.value(name) === "latest") options.ignore(name, "--once stops there");
-    else options.refuse(name, "topics are read as a stream", "Remove it. --once stops at the ends seen at its start.");
-  }
-  const ignore = (reason: string, ...names: string[]): void => {
-    for (const name of names) options.ignore(name, reason);
-  };
-  ignore("all partitions are read at once, by one process", "minPartitions", "maxRecordsPerPartition");
-  ignore("what has arrived is committed at each interval", "minOffsetsPerTrigger", "maxTriggerDelay");
-  ignore(
-    "Korvet times its own retries",
-    "kafkaConsumer.pollTimeoutMs",
-    "fetchOffset.numRetries",
-    "fetchOffset.retryIntervalMs",
-  );
-  ignore("Korvet joins no group", "groupIdPrefix");
-  if (options.boolean("includeHeaders") === false) ignore("headers are always kept", "includeHeaders");
 }

@@ -6,10 +6,10 @@ import { localRegistry, registryOf } from "../../../registry/registry-options.ts
 import type { Feed, Loading, LoadRequest, SourcePlan, Stream } from "../../../source.ts";
 import { connectionOf, withFix } from "../../topics/connection-options.ts";
 import type { TopicsPosition } from "../../topics/position.ts";
+import { settleSparkOptions } from "../../topics/spark-options.ts";
 import { FROM_EARLIEST, FROM_LATEST } from "../../topics/start.ts";
 import { SubscribedTopics } from "../../topics/subscribed-topics.ts";
 import { subscriptionOf } from "../../topics/subscription.ts";
-import { settleSparkOptions } from "../../topics/topic-source.ts";
 import { type Backfill, type Capture, type CaptureFormat, loadFromStarts, REFRESH_FIX } from "../capture.ts";
 import { sourceKeysOf } from "../look-up.ts";
 import { checkIdentity } from "../postgres/followable.ts";
