@@ -11,6 +11,7 @@ await build({
   external: (name) => !/^(\.|zod\b)/.test(name) && !isAbsolute(name),
   output: { dir: "dist/lib", chunkFileNames: "[name].js" },
 });
+cpSync(new URL("LICENSE", import.meta.resolve("zod/package.json")), "dist/lib/zod.LICENSE");
 cpSync("src/store/redis/lua", "dist/lib/lua", { recursive: true });
 
 cpSync("src/cli/launch.cjs", "dist/cli/main.js");

@@ -22,7 +22,7 @@ if (!process.argv.includes("--build-only") && isStale("node_modules/.package-loc
   run("npm ci --include=dev --ignore-scripts");
 }
 
-if (isStale(BUILT, [...pathsIn("src"), "tsconfig.json", "scripts/bundle.js"])) {
+if (isStale(BUILT, [...pathsIn("src"), "tsconfig.json", "scripts/bundle.js", "package-lock.json"])) {
   rmSync("dist", { recursive: true, force: true });
   run("node scripts/bundle.js");
   writeFileSync(BUILT, "");
