@@ -1,10 +1,16 @@
-import { ErrorCode } from "../protocol/error-codes.ts";
-import { ListOffsets } from "../protocol/messages/list-offsets.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Connection } from "./connection.ts";
-import { accepted } from "./errors.ts";
-import { Layout, sharesOf, type TopicPartition } from "./layout.ts";
-import { EARLIEST, Isolation, type IsolationLevel, LATEST, type OffsetRange } from "./offsets.ts";
+import { Layout, type TopicPartition } from "./layout.ts";
+import {
+  EARLIEST,
+  Isolation,
+  type IsolationLevel,
+  isStorageFault,
+  LATEST,
+  lookUpOffsets,
+  type OffsetRange,
+  offsetIn,
+} from "./offsets.ts";
 
 /** By partition. One that is refused for a fault of storage has no range. */
 export type Extent = readonly (OffsetRange | undefined)[];
@@ -44,17 +50,6 @@ async function offsetsAt(
   timestamp: number,
   isolationLevel: IsolationLevel,
 ): Promise<(item: TopicPartition) => number | undefined> {
-  const topics = [...sharesOf(share, ({ topic }) => topic)].map(([name, items]) => ({
-    name,
-    partitions: items.map(({ partition }) => ({ partitionIndex: partition, timestamp })),
-  }));
-  const reply = await leader.send(ListOffsets, { replicaId: -1, isolationLevel, topics, timeoutMs: 20_000 });
-  const answers = new Map(
-    reply.topics.flatMap(({ name, partitions }) => partitions.map((one) => [`${name} ${one.partitionIndex}`, one])),
-  );
-  return ({ topic, partition }) => {
-    const answer = answers.get(`${topic} ${partition}`);
-    if (answer?.errorCode === ErrorCode.KAFKA_STORAGE_ERROR) return undefined;
-    return accepted(answer, `look up offsets in partition ${partition} of ${topic}`).offset;
-  };
+  const answerOf = await lookUpOffsets(leader, share, () => timestamp, isolationLevel);
+  return (item) => (isStorageFault(answerOf(item)) ? undefined : offsetIn(answerOf(item), item));
 }

@@ -11,6 +11,7 @@ import { OffsetFetch } from "../protocol/messages/offset-fetch.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
+import { sharesOf } from "./layout.ts";
 import type { PartitionOffset } from "./offsets.ts";
 
 export interface GroupOffset extends PartitionOffset {
@@ -134,11 +135,9 @@ export async function commitOffsets(
   offsets: readonly GroupOffset[],
   member?: { memberId: string; memberEpoch: number },
 ): Promise<void> {
-  const topics = [...new Set(offsets.map(({ topic }) => topic))].map((name) => ({
+  const topics = [...sharesOf(offsets, ({ topic }) => topic)].map(([name, share]) => ({
     name,
-    partitions: offsets
-      .filter(({ topic }) => topic === name)
-      .map(({ partition, offset }) => ({ partitionIndex: partition, committedOffset: offset })),
+    partitions: share.map(({ partition, offset }) => ({ partitionIndex: partition, committedOffset: offset })),
   }));
   await cluster.askCoordinator(group, async (coordinator) => {
     const version = Math.min(coordinator.versionOf(OffsetCommit), LAST_VERSION_WITH_NAMES);

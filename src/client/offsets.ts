@@ -96,6 +96,19 @@ export async function askOffsets<Item extends TopicPartition>(
   timestampOf: (item: Item) => number,
   isolationLevel: IsolationLevel,
 ): Promise<[Item, number][]> {
+  const answerOf = await lookUpOffsets(leader, share, timestampOf, isolationLevel);
+  return share.map((item) => [item, offsetIn(answerOf(item), item)]);
+}
+
+type OffsetAnswer = { readonly errorCode: number; readonly offset: number } | undefined;
+
+/** As `askOffsets`, for a caller that judges each partition's error itself. */
+export async function lookUpOffsets<Item extends TopicPartition>(
+  leader: Connection,
+  share: readonly Item[],
+  timestampOf: (item: Item) => number,
+  isolationLevel: IsolationLevel,
+): Promise<(item: TopicPartition) => OffsetAnswer> {
   const topics = [...sharesOf(share, ({ topic }) => topic)].map(([name, items]) => ({
     name,
     partitions: items.map((item) => ({ partitionIndex: item.partition, timestamp: timestampOf(item) })),
@@ -106,8 +119,12 @@ export async function askOffsets<Item extends TopicPartition>(
       partitions.map((found) => [`${name} ${found.partitionIndex}`, found]),
     ),
   );
-  return share.map((item) => {
-    const action = `look up offsets in partition ${item.partition} of ${item.topic}`;
-    return [item, accepted(answers.get(`${item.topic} ${item.partition}`), action).offset];
-  });
+  return ({ topic, partition }) => answers.get(`${topic} ${partition}`);
 }
+
+export function offsetIn(answer: OffsetAnswer, { topic, partition }: TopicPartition): number {
+  return accepted(answer, `look up offsets in partition ${partition} of ${topic}`).offset;
+}
+
+export const isStorageFault = (answer: { readonly errorCode: number } | undefined): boolean =>
+  answer?.errorCode === ErrorCode.KAFKA_STORAGE_ERROR;

@@ -1,3 +1,4 @@
+import { allOver } from "../base/in-batches.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { ZERO_UUID } from "../protocol/schema.ts";
 import type { Address } from "./address.ts";
@@ -74,13 +75,12 @@ export class Topic {
       leaderOrThrow(this.#leaders.get(partition), { topic: this.name, partition });
     await this.cluster.retrying(async (isRetry) => {
       if (isRetry) await this.#load(false);
-      const outcomes = await Promise.allSettled(
+      await allOver(
         [...sharesOf(unanswered, leaderOf)].map(async ([leader, share]) => {
           results.push(await ask(await this.cluster.brokers.at(leader), share));
           for (const item of share) unanswered.delete(item);
         }),
       );
-      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
     });
     return results.flat();
   }
