@@ -1,3 +1,4 @@
+import { sizeOfChunks } from "../base/chunks.ts";
 import type { Clock } from "../base/clock.ts";
 import { allOver } from "../base/in-batches.ts";
 import type { Latch } from "../base/latch.ts";
@@ -149,7 +150,7 @@ export class FetchReply {
     // A trim may have passed the offset meanwhile.
     if (!isInRange(log, offset)) return outOfRange(log, offset);
     const batches = entries.map(({ bytes }) => bytes);
-    const sizeBytes = batches.reduce((sum, { length }) => sum + length, 0);
+    const sizeBytes = sizeOfChunks(batches);
     this.#leftBytes -= sizeBytes;
     // Only the reply's first batch may break the limits, which lets a consumer get past any batch (KIP-74).
     if (sizeBytes > limitBytes && this.#sizeBytes > 0) {

@@ -83,14 +83,8 @@ export class ReadAhead {
 
     const hasSameTerms = guess.terms.isolation === isolation && guess.terms.maxBytes === maxBytes;
     const isWhole = served.size === fetches.length && fetches.every((fetch) => refresh(served, fetch, isolation));
-    if (
-      hasSameTerms &&
-      isWhole &&
-      bytesToAwait(
-        Array.from(served.values(), ({ outcome }) => outcome),
-        minBytes,
-      ) === 0
-    ) {
+    const outcomes = Array.from(served.values(), ({ outcome }) => outcome);
+    if (hasSameTerms && isWhole && bytesToAwait(outcomes, minBytes) === 0) {
       memory.absorb(guess.memory);
       return served;
     }

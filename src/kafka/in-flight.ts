@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { sizeOfChunks } from "../base/chunks.ts";
 import type { Latch } from "../base/latch.ts";
 import type { Reservation } from "../base/memory-budget.ts";
 import { MIB } from "../base/units.ts";
@@ -18,8 +19,6 @@ export interface InFlight {
   readonly hold: Hold;
   reply?: Reply;
 }
-
-const sizeOf = (reply: Reply): number => (reply === "hangUp" ? 0 : reply.reduce((sum, { length }) => sum + length, 0));
 
 /** A connection's requests under way, whose replies leave in the order of the requests. */
 export class RequestsInFlight {
@@ -70,7 +69,7 @@ export class RequestsInFlight {
 
   answer(request: InFlight, reply: Reply): void {
     request.reply = reply;
-    request.hold(Math.max(0, sizeOf(reply) - request.memory.bytes));
+    request.hold(reply === "hangUp" ? 0 : Math.max(0, sizeOfChunks(reply) - request.memory.bytes));
     // The replies of one group commit leave in one write.
     if (!this.#isFlushDue) process.nextTick(() => this.#flush());
     this.#isFlushDue = true;
@@ -105,7 +104,7 @@ export class RequestsInFlight {
       this.#finish(request);
       return;
     }
-    const sizeBytes = sizeOf(reply);
+    const sizeBytes = sizeOfChunks(reply);
     request.memory.resize(Math.max(sizeBytes, request.memory.allocatedBytes));
     this.#patience.startSending(sizeBytes);
     const sent = (): void => {

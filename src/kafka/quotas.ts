@@ -1,6 +1,8 @@
 // Byte rates, as KIP-219 has them: a client over its quota gets its reply at once, with the time that it should hold
 // back, and is not read meanwhile. That holds a client too that is too old to heed the time.
+
 import { LRUCache } from "lru-cache";
+import { sizeOfChunks } from "../base/chunks.ts";
 import type { Clock } from "../base/clock.ts";
 import { MIB } from "../base/units.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
@@ -89,8 +91,7 @@ export class Meter {
       const pieces = (answer.responses ?? []).flatMap(({ partitions = [] }) =>
         partitions.flatMap(({ records }) => records ?? []),
       );
-      const sizeBytes = pieces.reduce((sum, { length }) => sum + length, 0);
-      return { ...answer, throttleTimeMs: this.#charge(quota, context, sizeBytes) };
+      return { ...answer, throttleTimeMs: this.#charge(quota, context, sizeOfChunks(pieces)) };
     };
     return handler(Fetch, (request, context) => {
       // A reply of many seconds' worth would mute the connection past the client's timeouts.

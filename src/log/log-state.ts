@@ -1,3 +1,4 @@
+import { DAY_MS } from "../base/units.ts";
 import type { BatchHeader } from "../records/header.ts";
 import type { Marker } from "../records/marker.ts";
 import type { SegmentLog } from "../store/segments.ts";
@@ -7,7 +8,7 @@ import { afterBatch, type ProducerState } from "./producers.ts";
 import { addToSummary, baseOffsetOf, emptySummary, endOffsetOf, type SegmentSummary } from "./segment-summary.ts";
 
 /** A partition forgets a producer that has been silent this long, as Kafka does, or the longest silent past this many. */
-export const PRODUCER_EXPIRY_MS = 24 * 60 * 60 * 1000;
+export const PRODUCER_EXPIRY_MS = DAY_MS;
 export const MAX_PRODUCERS = 10_000;
 
 interface Snapshot {

@@ -1,5 +1,4 @@
 import { decodeBatches } from "../records/decode.ts";
-import { readBatchHeader } from "../records/header.ts";
 import { findTimestamp } from "../records/time.ts";
 import type { Entry, SegmentLog } from "../store/segments.ts";
 import { STRETCH_BYTES, type Stretch } from "./segment-summary.ts";
@@ -31,12 +30,8 @@ export async function firstAtOrAfter(
   const mayHoldIt = ({ maxTimestampMs }: Stretch): boolean => maxTimestampMs >= timestampMs;
   for await (const stretch of stretches(mayHoldIt)) {
     if (!mayHoldIt(stretch)) continue;
-    for await (const { bytes } of entriesBetween(
-      log,
-      Math.max(stretch.baseOffset, log.startOffset),
-      stretch.endOffset,
-    )) {
-      if (readBatchHeader(bytes).maxTimestampMs < timestampMs) continue;
+    const offset = Math.max(stretch.baseOffset, log.startOffset);
+    for await (const { bytes } of entriesBetween(log, offset, stretch.endOffset)) {
       const found = findTimestamp(bytes, timestampMs, log.startOffset);
       if (found) return found;
     }

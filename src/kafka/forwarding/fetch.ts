@@ -1,3 +1,4 @@
+import { sizeOfChunks } from "../../base/chunks.ts";
 import { waitAtMost } from "../../base/clock.ts";
 import { allOver } from "../../base/in-batches.ts";
 import { Latch } from "../../base/latch.ts";
@@ -107,7 +108,7 @@ function withinMaxBytes({ topics, maxBytes }: Request, answers: readonly TopicAn
       const answer = answered.get(key);
       if (!answer) return [];
       answered.delete(key);
-      const sizeBytes = [answer.records ?? []].flat().reduce((sum, { length }) => sum + length, 0);
+      const sizeBytes = sizeOfChunks([answer.records ?? []].flat());
       if (sizeBytes > 0 && givenBytes > 0 && givenBytes + sizeBytes > maxBytes) {
         return { ...answer, records: [], abortedTransactions: answer.abortedTransactions && [] };
       }

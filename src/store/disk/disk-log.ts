@@ -139,8 +139,8 @@ export class DiskLog implements SegmentLog {
 
   roll(summary: string, snapshot: string): Promise<void> {
     return this.#write(async () => {
-      const { volume, keyValues, journal, logger } = this.#context;
-      const { path, baseOffset, endOffset, sizeBytes, index } = this.#open;
+      const { volume, keyValues, journal } = this.#context;
+      const { path, baseOffset, endOffset, sizeBytes } = this.#open;
       const head = { ...this.#head, openOffset: endOffset, snapshot };
       if (sizeBytes === 0) {
         await keyValues.commit([putHead(this.#name, head)]);
@@ -149,9 +149,7 @@ export class DiskLog implements SegmentLog {
         await Promise.all([this.#open.sync(), createSegmentFile(volume, this.#name, endOffset)]);
         await keyValues.commit([putHead(this.#name, head), putSegment(this.#name, segment)]);
         journal.noteSealed(path);
-        await saveIndex(volume, path, index, segment.sizeBytes).catch((err: unknown) =>
-          logger.warn({ err }, "Cannot save an index"),
-        );
+        await this.#saveIndex(this.#open);
         this.sealed = [...this.sealed, segment];
         this.#open = new OpenSegment(this.#context, segmentPath(this.#name, endOffset), endOffset);
       }
@@ -207,17 +205,21 @@ export class DiskLog implements SegmentLog {
     };
   }
 
-  async #replace(segment: SealedFile, { path, index }: StagedSegment): Promise<"replaced" | "stale"> {
-    const { volume, keyValues, logger } = this.#context;
+  async #replace(segment: SealedFile, staged: StagedSegment): Promise<"replaced" | "stale"> {
     const run = replaceRun(this.sealed, segment);
     if (!run) return "stale";
-    await saveIndex(volume, path, index, segment.sizeBytes).catch((err: unknown) =>
-      logger.warn({ err }, "Cannot save an index"),
-    );
+    await this.#saveIndex(staged);
     const drops = run.replaced.slice(1).map((replaced) => dropSegment(this.#name, replaced));
-    await keyValues.commit([putSegment(this.#name, segment), ...drops]);
+    await this.#context.keyValues.commit([putSegment(this.#name, segment), ...drops]);
     this.sealed = run.sealed;
     return "replaced";
+  }
+
+  async #saveIndex({ path, index, sizeBytes }: OpenSegment | StagedSegment): Promise<void> {
+    const { volume, logger } = this.#context;
+    await saveIndex(volume, path, index, sizeBytes).catch((err: unknown) =>
+      logger.warn({ err }, "Cannot save an index"),
+    );
   }
 
   #sealedAt(offset: number): SealedFile | undefined {

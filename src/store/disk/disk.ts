@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { promisify } from "node:util";
+import { sizeOfChunks } from "../../base/chunks.ts";
 import { KIB } from "../../base/units.ts";
 
 /** The file operations that logs need, injected so that tests can lose power. Paths are relative to one folder. */
@@ -25,8 +26,6 @@ export interface DiskFile {
   sync(): Promise<void>;
   close(): Promise<void>;
 }
-
-export const sizeOfChunks = (chunks: readonly Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);
 
 /** Copying this little to the page cache costs less than a trip to the thread pool. */
 const INLINE_WRITE_BYTES = 512 * KIB;

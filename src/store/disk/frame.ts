@@ -1,6 +1,6 @@
 import { crc32 } from "@node-rs/crc32";
+import { sizeOfChunks } from "../../base/chunks.ts";
 import type { Entry } from "../segments.ts";
-import { sizeOfChunks } from "./disk.ts";
 
 /*
  * Segment, index and journal files are runs of frames. A frame is this header, little-endian, then an entry's bytes.

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { sizeOfChunks } from "../../base/chunks.ts";
 import { inBatches } from "../../base/in-batches.ts";
 import type { Logger } from "../../base/logger.ts";
 import { Serial } from "../../base/serial.ts";
 import { UserError } from "../../base/user-error.ts";
 import { StoreError } from "../store-error.ts";
-import { type DiskFile, sizeOfChunks } from "./disk.ts";
+import type { DiskFile } from "./disk.ts";
 import { FRAME_HEADER_BYTES, frameHeader } from "./frame.ts";
 import { scanFrames } from "./scan.ts";
 import { ignoreMissing, type Volume } from "./volume.ts";

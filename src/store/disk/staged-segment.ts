@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { sizeOfChunks } from "../../base/chunks.ts";
 import { endOfEntries } from "../entries.ts";
 import type { Entry } from "../segments.ts";
-import { sizeOfChunks } from "./disk.ts";
 import { encodeFrames, FRAME_HEADER_BYTES } from "./frame.ts";
 import { SegmentIndex } from "./segment-index.ts";
 import type { Volume } from "./volume.ts";

@@ -1,0 +1,1 @@
+export const sizeOfChunks = (chunks: readonly Buffer[]): number => chunks.reduce((sum, { length }) => sum + length, 0);
