@@ -87,11 +87,11 @@ export class Output {
 
   /** Goes on each side of text that needs no escape. */
   quote(): void {
-    if (this.isJson) this.#byte(QUOTE);
+    if (this.isJson) this.byte(QUOTE);
   }
 
   comma(): void {
-    this.#byte(COMMA);
+    this.byte(COMMA);
   }
 
   /** Ends an object or array, each of whose parts was followed by a comma. */
@@ -104,7 +104,7 @@ export class Output {
     if (this.length + moreBytes > this.#roomBytes) this.#resize(this.length + moreBytes + (this.#roomBytes >> 1));
   }
 
-  #byte(byte: number): void {
+  byte(byte: number): void {
     this.reserve(1);
     this.bytes[this.length++] = byte;
   }

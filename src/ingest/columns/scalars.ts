@@ -4,7 +4,7 @@ import type { DataType } from "../../delta/schema.ts";
 import { isNumberType, NumberSlot } from "./number-slot.ts";
 import { Numeral } from "./numeral.ts";
 import type { Output } from "./output.ts";
-import { QUOTE, type Scanner } from "./scanner.ts";
+import { QUOTE, type Scanner, SHORT_ESCAPES } from "./scanner.ts";
 import type { ScalarSlot } from "./slots.ts";
 import { dateText, microsOfDays, microsOfEpoch, microsOfText } from "./times.ts";
 
@@ -51,9 +51,25 @@ function copyString(scanner: Scanner, output: Output): true {
   const start = scanner.at;
   scanner.skipString();
   if (output.isJson) output.copy(scanner.view, start, scanner.tokenEnd);
-  else if (scanner.hasEscape) output.text(scanner.stringFrom(start));
+  else if (scanner.hasEscape) copyUnescaped(scanner, start, output);
   else output.copy(scanner.view, start + 1, scanner.tokenEnd - 1);
   return true;
+}
+
+/** Of the string that was just passed. Only one with a `\u` is made into a JavaScript string. */
+function copyUnescaped(scanner: Scanner, start: number, output: Output): void {
+  const mark = output.length;
+  for (let at = start + 1; ; at += 2) {
+    const end = scanner.endOfPlainText(at);
+    output.copy(scanner.view, at, end);
+    if (end === scanner.tokenEnd - 1) return;
+    const byte = SHORT_ESCAPES.get(scanner.bytes[end + 1] ?? 0);
+    if (byte === undefined) break;
+    output.byte(byte);
+    at = end;
+  }
+  output.length = mark;
+  output.text(scanner.stringFrom(start));
 }
 
 function copyConverted({ type, isInferred }: ScalarSlot, scanner: Scanner, output: Output): boolean {

@@ -19,7 +19,13 @@ const NULL = new Token("null");
 const TRUE = new Token("true");
 const FALSE = new Token("false");
 const BOM = new Token("\ufeff");
-const SHORT_ESCAPES = Buffer.from('"\\/bfnrt');
+/** By the letter after a backslash, the byte that the two stand for. */
+export const SHORT_ESCAPES = new Map(
+  ['"', "\\", "/", "b", "f", "n", "r", "t"].map((letter) => [
+    letter.charCodeAt(0),
+    String(JSON.parse(`"\\${letter}"`)).charCodeAt(0),
+  ]),
+);
 const UNICODE_ESCAPE = /^\\u(d[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(?!d[89a-f])[\da-f]{4})/i;
 
 /** Made once, since a topic may hold nothing else and a stack trace is dear. */
@@ -222,7 +228,7 @@ export class Scanner {
   /** Half a surrogate pair is refused, as no UTF-8 string can hold it. */
   #escapeBytes(at: number): number {
     const letter = this.bytes[at + 1] ?? 0;
-    if (letter === QUOTE || SHORT_ESCAPES.some((short) => short === letter)) return 2;
+    if (SHORT_ESCAPES.has(letter)) return 2;
     const [escape] = UNICODE_ESCAPE.exec(this.bytes.toString("latin1", at, at + 12)) ?? [];
     if (escape === undefined || /\\U/.test(escape)) throw NOT_JSON;
     return escape.length;

@@ -6,6 +6,8 @@ import { parseDdl } from "../../delta/ddl.ts";
 
 const duck = await testDuck();
 
+const ESCAPED = [String.raw`"\"é\\\/\b\f\n\r\t and \\u0041\\"`, String.raw`"a\nb\u00e9"`];
+
 const scalar = fc.oneof(
   fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
   fc.float({ noNaN: true, noDefaultInfinity: true }).map((value) => value.toPrecision(6)),
@@ -40,7 +42,7 @@ test("a value is the same in a column of its own as in an array", async () => {
   );
   const schema = parseDdl(types.map((type, index) => `v${index} ${type}, a${index} ARRAY<${type}>`).join());
   const indexes = [...types.keys(), "inferred"];
-  const values = ["0", "-0", ...fc.sample(scalar, 400)];
+  const values = ["0", "-0", ...ESCAPED, ...fc.sample(scalar, 400)];
   const table = await new GatheredTable(duck, { schema }).commit(
     ...values.map((json) => `{${indexes.map((index) => `"v${index}":${json},"a${index}":[${json}]`).join()}}`),
   );
