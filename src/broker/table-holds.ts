@@ -74,7 +74,7 @@ export class TableHolds {
       await this.#learnGoals(topic, goals);
       const hasLanded = (index: number): boolean =>
         this.landedOffset(topic, index) >= (goals.get(index) ?? UNKNOWN_END);
-      if (topic.indexes.every(hasLanded)) return undefined;
+      if (topic.indexes.every(hasLanded)) break;
       if (this.#clock.nowMs() >= deadlineMs) {
         const problem = `The table ${landing.table} lacks records of topic ${topic.name}.`;
         return refuse(
@@ -85,6 +85,13 @@ export class TableHolds {
       this.#feeds?.hurry(topic.id);
       await sleep(this.#clock, POLL_MS);
     }
+    const ends = new Map<number, number>();
+    await this.#learnGoals(topic, ends);
+    if ([...ends].some(([index, end]) => this.landedOffset(topic, index) < end)) {
+      const fields = { topic: topic.name, table: landing.table };
+      this.#logger.warn(fields, "A topic took writes while its deletion waited, and its table may lack them");
+    }
+    return undefined;
   }
 
   /** Asks the owners of the partitions that have no goal yet. */

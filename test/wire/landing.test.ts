@@ -212,6 +212,22 @@ describe("what the table lacks", () => {
     expect([await deleted, topic()]).toEqual([{ kind: "done" }, undefined]);
   });
 
+  test.each([
+    [1, 1],
+    [2, 0],
+  ])("is warned of if it was written while the deletion waited: %i of 2 landed", async (landed, warningCount) => {
+    const { client, feeds, clock, broker, topic, logger } = await landingBroker();
+    await client.create("t", 1, { "delta.table": "clicks" });
+    await client.produce("t", batchOf(["a"]));
+    const deleted = broker.admin.delete(topic());
+    await clock.advance(250);
+    await client.produce("t", batchOf(["b"]));
+    feeds.landed = landed;
+    await clock.advance(250);
+    expect(await deleted).toEqual({ kind: "done" });
+    expect(logger.lines.filter(({ message }) => message.includes("its table may lack"))).toHaveLength(warningCount);
+  });
+
   test("never takes the last of the store's room, whatever its limit", async () => {
     const { client, upkeep, disk } = await landingBroker();
     await client.create("t", 1, EXPIRING);

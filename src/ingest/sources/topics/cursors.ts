@@ -37,8 +37,8 @@ export interface LossRules {
   readonly failOnDataLoss: boolean;
   /** What to do after a loss, where the usual advice does not hold. */
   readonly lossFix?: string;
-  /** Whether the broker deletes a topic only once all of it has landed, so that its going is no loss. */
-  readonly isDeletionSafe?: boolean;
+  /** Whether the broker deletes a topic only once the table has caught up, and itself reports writes that came later. */
+  readonly deletionWaits?: boolean;
   readonly logger: Logger;
 }
 
@@ -85,7 +85,7 @@ export class Cursors {
       if (topicId !== undefined && id !== topicId) {
         losses.add(`Topic ${topic} was deleted and created again, perhaps with records that were not read.`);
         this.#all.delete(name);
-      } else if (!names.has(name) && !cursor.isGone && !this.#rules.isDeletionSafe) {
+      } else if (!names.has(name) && !cursor.isGone && this.#mayLackRecords(cursor)) {
         // A pattern matches only the topics that the user may see.
         const fate = ids.has(topic) ? `The ${name} is gone` : `Topic ${topic} is gone or hidden by an ACL`;
         losses.add(`${fate}, perhaps with records that were not read.`);
@@ -140,6 +140,10 @@ export class Cursors {
       `It is read again from offset ${startOffset}, so records may land twice.`,
     );
     cursor.offset = startOffset;
+  }
+
+  #mayLackRecords({ offset, stableOffset }: Cursor): boolean {
+    return !this.#rules.deletionWaits || offset < stableOffset;
   }
 
   #add(partition: SubscribedPartition, offset: number, epoch?: number): void {

@@ -189,7 +189,7 @@ test("the deletion of a topic that waited for its table is no loss", async () =>
   const rig = await setUp();
   const from = await positionAtEnd(await rig.open());
   await rig.drop("t");
-  const reader = await rig.open(undefined, { from, failOnDataLoss: false, isDeletionSafe: true });
+  const reader = await rig.open(undefined, { from, failOnDataLoss: false, deletionWaits: true });
   expect([await valuesOf(reader), rig.warnings()]).toEqual([[], []]);
 });
 
@@ -240,6 +240,21 @@ describe.each([
     await expect(valuesOf(reader, 1)).rejects.toThrow(loss);
   });
 });
+
+test.each([
+  [4, []],
+  [0, [expect.stringContaining("Topic t is gone")]],
+])(
+  "where deletion waits for the table, it is a loss only with records unread: %i of 4 read",
+  async (count, warnings) => {
+    const rig = await setUp();
+    const reader = await rig.open(undefined, { once: false, failOnDataLoss: false, deletionWaits: true });
+    await valuesOf(reader, count);
+    await rig.drop("t");
+    await reader.read();
+    expect([reader.recordsBehind, rig.warnings()]).toEqual([0, warnings]);
+  },
+);
 
 test("an offset past the end is a loss too", async () => {
   const rig = await setUp();

@@ -94,7 +94,7 @@ function sourceOn(topics: SubscribedTopics, settings: Settings, context: SourceC
         stored ?? (await withFix(topics.locate(feed.isRefresh && start === FROM_LATEST ? FROM_EARLIEST : start)));
       const decoder = registry && new RegistryDecoder(await registry(context), settings.schemaWaiver);
       const isNewStart = stored === undefined;
-      const rules = { failOnDataLoss, isDeletionSafe: topicId !== undefined, logger };
+      const rules = { failOnDataLoss, deletionWaits: topicId !== undefined, logger };
       const reader = await TopicReader.open(topics, from, { once, isNewStart, maxOffsets, ...rules });
       const rows = kafkaRows(format, { duck, decoder, target: feed.target, namesTopic: onlyTopic === undefined });
       return new TopicStream(
