@@ -31,6 +31,11 @@ export class PlainParquet {
     this.#group = group;
   }
 
+  /** One for each column of each group that is stored, even a column that is all NULL. */
+  get pageCount(): number {
+    return this.#stored.length * this.#group.pages.length;
+  }
+
   endRows(count: number): void {
     this.#group.rowCount += count;
     if (this.#group.isFull) this.#endGroup();

@@ -11,7 +11,6 @@ import { AMPLE_PARTITIONS, Partitions } from "./partitions.ts";
 import { RESCUED, Rescued } from "./rescued.ts";
 import { Spool, type SpoolColumn } from "./spool.ts";
 
-const MAX_SPOOL_BYTES = 192 * MIB;
 const MAX_WAITING_BYTES = 4 * MIB;
 /** DuckDB's own limit has room for this many fields. Each further one, and a long row, get what is ample. */
 const USUAL_FIELDS = 64;
@@ -96,7 +95,7 @@ class RecordRows<Item> implements Gatherer<Item> {
     // A row that waits for a wider column may have a partition that is not counted yet.
     const uncounted = this.#wantsCheck ? this.#waiting.length : 0;
     if (this.#partitions && this.#partitions.count + uncounted >= AMPLE_PARTITIONS) return true;
-    return this.#spool.sizeBytes >= MAX_SPOOL_BYTES || needsCheck || this.#refusal !== undefined;
+    return this.#spool.isFull || needsCheck || this.#refusal !== undefined;
   }
 
   add(item: Item): void {

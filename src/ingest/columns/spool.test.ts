@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { GatheredTable } from "../../../test/support/gathered-table.ts";
 import { testDuck } from "../../../test/support/workshop.ts";
 import { parseDdl } from "../../delta/ddl.ts";
+import { Spool } from "./spool.ts";
 
 const duck = await testDuck();
 
@@ -93,4 +94,12 @@ test("columns that come late, rarely or not at all keep their rows in a long bat
     WHERE id IS NOT DISTINCT FROM if(${isBad}, NULL, _offset) AND (_raw_value IS NOT NULL) = (${isBad})
       AND late IS NOT DISTINCT FROM if(id > 20000 AND id % 3 = 0, id, NULL) AND _headers IS NULL`);
   expect(found).toEqual({ rows: 34_000 });
+});
+
+test("empty columns fill a batch too, as each of their pages takes memory", async () => {
+  const spool = new Spool(duck.scratch);
+  for (let column = 0; column < 1000; column++) spool.addPage("TEXT");
+  while (!spool.isFull && spool.rowCount < 400_000) spool.endRow();
+  expect(spool.rowCount).toBe(20 * 16_384);
+  await spool.remove();
 });

@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { MIB } from "../../base/units.ts";
 import { duckType, quoteName } from "../../delta/duck-text.ts";
 import type { Rows } from "../../delta/rows.ts";
 import { type StructField, struct } from "../../delta/schema.ts";
@@ -6,6 +7,10 @@ import type { ScratchFolder } from "../../delta/scratch-folder.ts";
 import { parsed, restored } from "./cell-sql.ts";
 import { PlainParquet } from "./plain-parquet.ts";
 import { type ColumnPage, type PageType, RowGroup } from "./row-group.ts";
+
+const MAX_BYTES = 192 * MIB;
+/** Each takes 1.5 KB of memory, here and in DuckDB. Only a wide table whose records have few of its fields gets so far. */
+const MAX_PAGES = 20_000;
 
 export interface SpoolColumn {
   readonly field: StructField;
@@ -28,8 +33,8 @@ export class Spool {
     this.#file = new PlainParquet(this.#path, this.#group);
   }
 
-  get sizeBytes(): number {
-    return this.#file.sizeBytes + this.#group.sizeBytes;
+  get isFull(): boolean {
+    return this.#file.sizeBytes + this.#group.sizeBytes >= MAX_BYTES || this.#file.pageCount >= MAX_PAGES;
   }
 
   addPage(type: PageType): ColumnPage {
