@@ -9,7 +9,7 @@ import type { Figures } from "../benchmark.ts";
 const RUN = fileURLToPath(new URL("../run.ts", import.meta.url));
 
 /** `full` is left out of a quick run. A part is stopped at twice its `seconds`, which are those of two cores. */
-export const PARTS = {
+const PARTS = {
   limits: { command: "limits", full: "", seconds: 30 },
   matrix: { command: "matrix", full: "", seconds: 510 },
   latency: { command: "broker --work latency --starts 0", full: "", seconds: 180 },
