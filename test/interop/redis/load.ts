@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
+import type { Entry } from "../../../src/store/segments.ts";
 import type { Store } from "../../../src/store/store.ts";
 import { entry, expectEntries, failureOf, readAll, writableLog } from "../../support/store-contract/bench.ts";
 import { eventually } from "./fixtures.ts";
@@ -34,7 +35,12 @@ export class Load {
     await this.progress();
     await this.#stop();
     for (const [name, acknowledged] of this.#logs) {
-      const stored = await readAll(await reader.claimLog(name));
+      let stored: Entry[];
+      const read = async () => void (stored = await readAll(await reader.claimLog(name)));
+      // A shard refuses for a moment while an old primary rejoins it as a replica. Any other failure counts.
+      let failure: string;
+      await eventually(async () => (failure = await failureOf(read()))).not.toBe("unavailable");
+      expect(failure).toBe("none");
       expectEntries(
         acknowledged.map(({ baseOffset }) => stored[baseOffset] ?? entry(-1)),
         acknowledged,
