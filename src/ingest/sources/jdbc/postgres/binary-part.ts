@@ -35,11 +35,17 @@ export const binaryPart: PartFormat = (columns, path) => {
   };
 };
 
+/** Moves a row in hand past its next field, and gives where that field's bytes start. */
+function passField(source: DataView, index: number): number {
+  const at = (places[index] ?? 0) + 4;
+  places[index] = at + Math.max(source.getInt32(at - 4), 0);
+  return at;
+}
+
 function addTexts(page: ColumnPage, source: DataView, firstRow: number, count: number): void {
   for (let index = 0; index < count; index++) {
-    const at = (places[index] ?? 0) + 4;
+    const at = passField(source, index);
     const sizeBytes = source.getInt32(at - 4);
-    places[index] = at + Math.max(sizeBytes, 0);
     if (sizeBytes < 0) continue;
     page.flip(firstRow + index);
     page.values.sized(source, at, at + sizeBytes);
@@ -51,9 +57,8 @@ function addNumbers(page: ColumnPage, source: DataView, firstRow: number, count:
   const { view } = page.values;
   let to = page.values.length;
   for (let index = 0; index < count; index++) {
-    const at = (places[index] ?? 0) + 4;
+    const at = passField(source, index);
     const sizeBytes = source.getInt32(at - 4);
-    places[index] = at + Math.max(sizeBytes, 0);
     if (sizeBytes < 0) continue;
     page.flip(firstRow + index);
     // A boolean or a smallint is the end of a word that starts in its size.
