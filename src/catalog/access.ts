@@ -11,7 +11,7 @@ import type { Securable } from "./privileges.ts";
 import type { Records } from "./records.ts";
 import { ON_TABLES, type Use } from "./rights.ts";
 import { newRecord, note, type Session, stamp } from "./session.ts";
-import type { TableAccess } from "./table-access.ts";
+import { type TableAccess, tableGone } from "./table-access.ts";
 
 /** `open` gives a session with the caller's rights as they are now. */
 export function tableAccess(open: () => Session): TableAccess {
@@ -30,11 +30,13 @@ export function tableAccess(open: () => Session): TableAccess {
       }
     },
 
-    async checkWrite(name) {
-      const [{ caller, records, rights }, on] = [open(), tableNamed(name)];
+    async checkWrite(name, openedAt) {
+      const [{ caller, places, records, rights }, on] = [open(), tableNamed(name)];
+      const table = records.get(on);
       // The same refusal for a table that is there and one that is not, while the caller cannot see which.
-      if (records.get(on) || !rights.reaches(on)) rights.use(on, ON_TABLES.write);
-      else if (!caller.isAdmin) rights.checkCreate(on);
+      if (table || !rights.reaches(on)) rights.use(on, ON_TABLES.write);
+      else if (!caller.isAdmin && !openedAt) rights.checkCreate(on);
+      if (openedAt && openedAt !== (table && places.of(table.place))) throw tableGone(name);
     },
 
     async path(location, use) {

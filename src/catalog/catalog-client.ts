@@ -43,7 +43,7 @@ export class CatalogClient {
     };
     this.access = {
       table: async (name, use) => (await ask<{ passage?: Passage }>("table", { name: fullName(name), use })).passage,
-      checkWrite: (name) => tell("check-write", { name: fullName(name) }),
+      checkWrite: (name, openedAt) => tell("check-write", { name: fullName(name), openedAt }),
       path: async (location, use) => (await ask<{ passage: Passage }>("path", { location, use })).passage,
       checkPath: (location, use) => tell("check-path", { location, use }),
       noteColumns: (name, columns) => tell("columns", { name: fullName(name), columns }),

@@ -59,6 +59,16 @@ describe("entries", () => {
     expect(namesOf(await admin.list("catalog"))).toEqual(["main", "shop"]);
   });
 
+  test("a writer learns that its table has been dropped or replaced", async () => {
+    const { admin } = await catalogRig();
+    const orders = parseTableName("orders");
+    const { location } = await admin.access.table(orders, "create");
+    await admin.access.checkWrite(orders, location);
+    await expect(admin.access.checkWrite(orders, `${location}.old`)).rejects.toThrow("has left the catalog");
+    await admin.drop("table", "main.default.orders");
+    await expect(admin.access.checkWrite(orders, location)).rejects.toThrow("has left the catalog");
+  });
+
   test("a dropped main stays dropped", async () => {
     const { admin, restart } = await catalogRig();
     await admin.drop("catalog", "main", true);

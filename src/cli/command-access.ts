@@ -13,7 +13,7 @@ export function isOnThisMachine({ url }: Pick<Settings, "url">): boolean {
 /** For a pipeline in the foreground. Names go through the server, and paths are the command's own affair. */
 export function commandAccess(served: TableAccess, settings: Pick<Settings, "url">): TableAccess {
   return {
-    checkWrite: (name) => served.checkWrite(name),
+    checkWrite: (name, openedAt) => served.checkWrite(name, openedAt),
     noteColumns: (name, columns) => served.noteColumns(name, columns),
     path: async (location) => ({ location, followsLinks: true }),
     checkPath: async () => {},

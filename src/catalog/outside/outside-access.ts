@@ -29,7 +29,7 @@ export function outsideAccess(tables: OutsideTables, caller: Caller, audit: Audi
     table: (name, use) => asAdmin(async () => audited(await tables.table(name, use), `table:${fullName(name)}`, use)),
     path: (location, use) =>
       asAdmin(async () => audited(await tables.path(location, use), `path:${normalLocation(location)}`, use)),
-    checkWrite: (name) => asAdmin(() => tables.checkWrite(name)),
+    checkWrite: (name, openedAt) => asAdmin(() => tables.checkWrite(name, openedAt)),
     // The catalog judges a path only when it is asked for keys.
     checkPath: (location) => asAdmin(() => void normalLocation(location)),
     noteColumns: (name, columns) => asAdmin(() => tables.noteColumns(name, columns)),

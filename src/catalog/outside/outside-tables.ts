@@ -11,7 +11,7 @@ import type { Table } from "../../store/tables.ts";
 import { CatalogClient, isAlreadyThere, isNotFound } from "../catalog-client.ts";
 import type { TableEntry } from "../entries.ts";
 import { isFolder, urlOf } from "../paths.ts";
-import type { TableUse } from "../table-access.ts";
+import { type TableUse, tableGone } from "../table-access.ts";
 import { updateColumns } from "./columns.ts";
 import { passageTo } from "./keys.ts";
 import type { OutsideApi } from "./outside-api.ts";
@@ -72,13 +72,16 @@ export class OutsideTables {
     return use === "create" ? this.#reserve(name) : undefined;
   }
 
-  async checkWrite(name: TableName): Promise<void> {
-    const nowMs = this.#parts.clock.nowMs();
-    if (nowMs < (this.#writableUntilMs.get(fullName(name)) ?? 0)) return;
+  async checkWrite(name: TableName, openedAt?: string): Promise<void> {
+    const [nowMs, question] = [this.#parts.clock.nowMs(), `${fullName(name)} ${openedAt}`];
+    if (nowMs < (this.#writableUntilMs.get(question) ?? 0)) return;
+    const reserved = await this.#parts.reserved.get(fullName(name));
     const entry = await this.#entry(name, "write");
+    if (entry) checkIsOurs(name, entry, openedAt);
+    else if (openedAt && openedAt !== reserved) throw tableGone(name);
     // Only asking for keys tells whether Korvet still has the right.
     await (entry ? this.#client.tableCredentials(entry.table_id, "READ_WRITE") : this.#checkCreate(name));
-    this.#writableUntilMs.set(fullName(name), nowMs + RECHECK_MS);
+    this.#writableUntilMs.set(question, nowMs + RECHECK_MS);
   }
 
   async path(typed: string, use: "read" | "write"): Promise<Passage> {
@@ -161,10 +164,7 @@ export class OutsideTables {
   }
 
   async #register(name: TableName, folder: string | undefined, columns: readonly ColumnEntry[]): Promise<TableEntry> {
-    if (folder === undefined) {
-      const problem = `The table ${fullName(name)} is no longer in the outside catalog.`;
-      throw new ApiError("TABLE_NOT_FOUND", problem, "Start the pipeline again, to make it anew.");
-    }
+    if (folder === undefined) throw tableGone(name);
     return this.#client.create("table", {
       name: name.table,
       catalog_name: name.catalog,
@@ -183,7 +183,7 @@ function ifFound<T>(work: Promise<T>): Promise<T | undefined> {
 }
 
 function checkIsOurs(name: TableName, entry: TableEntry, ours: string | undefined): void {
-  if (ours === undefined || normalLocation(entry.storage_location) === ours) return;
+  if (!ours || normalLocation(entry.storage_location) === ours) return;
   const problem = `Someone else has made ${fullName(name)} since Korvet began to write it in ${ours}.`;
   throw new UserError(problem, "Rename or drop that table, or give the pipeline another name for its own.");
 }

@@ -57,7 +57,7 @@ test("a new table keeps its folder through crashes, and is registered once, afte
   expect(await restart().table(NAME, "write")).toEqual(passage);
 
   tables.clear();
-  await expect(restart().noteColumns(NAME, WIDE)).rejects.toThrow("no longer in the outside catalog");
+  await expect(restart().noteColumns(NAME, WIDE)).rejects.toThrow("has left the catalog");
   expect((await restart().table(NAME, "create")).location).not.toBe(location);
 });
 
@@ -85,6 +85,18 @@ test("nor is one that took the name of a registered table", async () => {
   await outside.noteColumns(NAME, NARROW);
   tables.get(FULL_NAME).storage_location = "s3://lake/theirs";
   await expect(outside.noteColumns(NAME, WIDE)).rejects.toThrow("Someone else");
+});
+
+test("a writer learns that its table has been dropped or replaced", async () => {
+  const { restart, tables } = await rig();
+  const { location } = await restart().table(NAME, "create");
+  await restart().checkWrite(NAME, location);
+  await restart().noteColumns(NAME, NARROW);
+  await restart().checkWrite(NAME, location);
+  tables.get(FULL_NAME).storage_location = "s3://lake/theirs";
+  await expect(restart().checkWrite(NAME, location)).rejects.toThrow("Someone else");
+  tables.clear();
+  await expect(restart().checkWrite(NAME, location)).rejects.toThrow("has left the catalog");
 });
 
 test("new columns are synced by a SQL warehouse, or the statement is given, and nothing is dropped", async () => {

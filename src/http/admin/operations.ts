@@ -53,7 +53,7 @@ export const OPERATIONS: Readonly<Record<string, Readonly<Record<string, Operati
   Tables: {
     "POST /sql": { id: "runSql", summary: "Run SQL, and get an event on each line", body: script, reply: "application/x-ndjson" },
     "POST /access/table": { id: "accessTable", summary: "A table's location and keys", body: access.tableUse, reply: tables.passage },
-    "POST /access/check-write": { id: "checkTableWrite", summary: "Check the right to write a table", body: access.table },
+    "POST /access/check-write": { id: "checkTableWrite", summary: "Check the right to write a table", body: access.tableWrite },
     "POST /access/path": { id: "accessPath", summary: "The keys to a path", body: access.pathUse, reply: tables.passage },
     "POST /access/check-path": { id: "checkPath", summary: "Check the right to a path", body: access.pathUse },
     "POST /access/columns": { id: "noteColumns", summary: "Tell the catalog a table's columns", body: access.tableColumns },

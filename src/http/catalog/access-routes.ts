@@ -7,7 +7,8 @@ import { columnList } from "../../catalog/requests.ts";
 import type { TableAccess } from "../../catalog/table-access.ts";
 import { type ApiEnv, bodyOf, newRoutes, type Routes } from "../routes.ts";
 
-export const table = z.object({ name: z.string() });
+const table = z.object({ name: z.string() });
+export const tableWrite = z.extend(table, { openedAt: z.optional(z.string().check(z.maxLength(4096))) });
 export const tableUse = z.extend(table, { use: z.enum(["read", "write", "create"]) });
 export const tableColumns = z.extend(table, { columns: columnList });
 export const pathUse = z.object({ location: z.string().check(z.maxLength(4096)), use: z.enum(["read", "write"]) });
@@ -24,7 +25,7 @@ export function accessRoutes(accessOf: (caller: Caller) => TableAccess): Routes 
       context.json({ passage: await ask(accessOf(context.var.caller), await bodyOf(context, schema)) }),
     );
   serve("table", tableUse, (access, { name, use }) => access.table(parseTableName(name), use));
-  serve("check-write", table, (access, { name }) => access.checkWrite(parseTableName(name)));
+  serve("check-write", tableWrite, (access, { name, openedAt }) => access.checkWrite(parseTableName(name), openedAt));
   serve("path", pathUse, (access, { location, use }) => access.path(location, use));
   serve("check-path", pathUse, (access, { location, use }) => access.checkPath(location, use));
   serve("columns", tableColumns, (access, { name, columns }) => access.noteColumns(parseTableName(name), columns));

@@ -1,7 +1,6 @@
 import { messageOf } from "../../base/errors.ts";
 import { parseTableName } from "../../base/table-name.ts";
-import { UserError } from "../../base/user-error.ts";
-import type { TableUse } from "../../catalog/table-access.ts";
+import { type TableUse, tableGone } from "../../catalog/table-access.ts";
 import { columnEntries } from "../../delta/column-entries.ts";
 import type { TableDefinition } from "../../delta/table.ts";
 import type { ObjectStore } from "../../objects/object-store.ts";
@@ -13,7 +12,7 @@ export interface DeltaPlace {
   readonly description: string;
   /** Without `create`, a name that the catalog lacks gives `undefined`. */
   open(create: boolean): Promise<ObjectStore | undefined>;
-  /** Throws unless the owner may write there now. */
+  /** Throws unless the owner may write there now, and a table that was opened is still the one of that name. */
   checkWrite(): Promise<void>;
   /** Tells the catalog the columns, unless it has been told these. A failure is logged, and the next call tries again. */
   noteColumns?(definition: TableDefinition): Promise<void>;
@@ -29,12 +28,13 @@ export function pathPlace({ access, openPassage }: Surroundings, path: string): 
 
 export function catalogPlace({ access, openPassage, logger }: Surroundings, description: string): DeltaPlace {
   const name = parseTableName(description);
+  let openedAt: string | undefined;
   let noted: string | undefined;
   let hasWarned = false;
   async function renew({ location }: Passage, use: TableUse): Promise<Passage> {
     const passage = await access.table(name, use);
     if (passage?.location === location) return passage;
-    throw new UserError(`The table ${description} has been dropped.`, "Start the pipeline again, to make it anew.");
+    throw tableGone(name);
   }
   return {
     description,
@@ -42,9 +42,10 @@ export function catalogPlace({ access, openPassage, logger }: Surroundings, desc
       // An outside catalog lists a new table only after its first commit, so keys are renewed for the same use.
       const use = create ? "create" : "write";
       const first = await access.table(name, use);
+      openedAt = first?.location;
       return first && openPassage(() => renew(first, use), first);
     },
-    checkWrite: () => access.checkWrite(name),
+    checkWrite: () => access.checkWrite(name, openedAt),
     async noteColumns(definition) {
       const shape = JSON.stringify([definition.schema, definition.partitionColumns]);
       if (shape === noted) return;

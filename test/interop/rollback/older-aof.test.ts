@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import type { KorvetServer } from "../../support/korvet-server.ts";
 import { batchOf, wireTo } from "../../support/wire.ts";
 import { CLIENTS, type ClientName } from "../clients/clients.ts";
 import { FULL } from "../tools/tier.ts";
@@ -10,10 +11,19 @@ import { restorable } from "./restorable.ts";
 
 const NAMES: ClientName[] = FULL ? ["confluent-kafka", "Java", "franz-go"] : ["confluent-kafka"];
 
+const LANDING = { "delta.table": "orders", "delta.value.format": "raw", "delta.flush.ms": 100 };
+
+/** The offsets in the table, or why there are none. */
+async function landed(server: KorvetServer) {
+  const query = 'SELECT "offset" FROM orders ORDER BY 1';
+  const { stdout, stderr } = await command(server, "sql", "--csv", query);
+  return stdout.trim().split("\r\n").slice(1).join() || stderr;
+}
+
 test.each(NAMES)("%s and a landing wait, and go on past the lost offsets", async (name) => {
   const [{ server, backUp, restore }, client] = await Promise.all([restorable(), CLIENTS[name]()]);
   const wire = await wireTo(server.port);
-  await wire.create("orders", 1, { "delta.table": "orders", "delta.value.format": "raw", "delta.flush.ms": 100 });
+  await wire.create("orders", 1, LANDING);
   const place = { bootstrap: server.bootstrap, topic: "orders" };
   const [producer, consumer] = [client.producer(place, "none"), client.consumer(place, { group: "running" })];
   onTestFinished(async () => {
@@ -25,6 +35,7 @@ test.each(NAMES)("%s and a landing wait, and go on past the lost offsets", async
 
   send("a", "b");
   await expect.poll(readBy, PATIENTLY).toHaveLength(2);
+  await expect.poll(() => landed(server), PATIENTLY).toBe("0,1");
   await backUp();
   send("c", "d", "e");
   await expect.poll(readBy, PATIENTLY).toHaveLength(5);
@@ -56,10 +67,22 @@ test.each(NAMES)("%s and a landing wait, and go on past the lost offsets", async
   });
   await expect.poll(() => readBy(fresh), PATIENTLY).toEqual(["0=a", "1=b", "5=f", "6=g"]);
   // Whether the table has the lost records depends on its last commit before the rollback.
-  const query = 'SELECT string_agg("offset", \',\' ORDER BY "offset") AS landed FROM orders';
-  await expect
-    .poll(async () => (await command(server, "sql", query)).stdout, PATIENTLY)
-    .toMatch(/\b0,1,(2,(3,(4,)?)?)?5,6\b/);
+  await expect.poll(() => landed(server), PATIENTLY).toMatch(/^0,1,(2,(3,(4,)?)?)?5,6$/);
+});
+
+test("a landing whose table the older copy lacks makes it anew", async () => {
+  const { server, backUp, restore } = await restorable();
+  const wire = await wireTo(server.port);
+  await wire.create("orders", 1, LANDING);
+  await backUp();
+  await wire.produce("orders", batchOf(["a", "b"]));
+  await expect.poll(() => landed(server), PATIENTLY).toBe("0,1");
+  await restore();
+  await untilHeld(server, "lost offsets 0 to 1");
+  await expect.poll(() => landed(server), PATIENTLY).toContain("no table");
+  await command(server, "topics", "accept-loss", "orders");
+  expect(await wire.produce("orders", batchOf(["c"]))).toMatchObject({ error: "NONE", baseOffset: 2 });
+  await expect.poll(() => landed(server), PATIENTLY).toBe("2");
 });
 
 test("a topic that the older copy lacks is reported, and its namesake is held", async () => {
