@@ -90,14 +90,15 @@ test("with addresses of their own, brokers name the owner, and open nothing of i
   expect((await client.produce("orders", batchOf(["a"]), { index })).error).toBe("NOT_LEADER_OR_FOLLOWER");
 });
 
-test("a client that names a topic gets epoch 0 where the owner is silent, and a listing gets none", async () => {
+test("a client gets epoch 0 where the owner is silent, and none only where it lists a partition that is not open", async () => {
   const { client, own, index } = await frontOfOwner({ isShared: false });
   const leadersIn = async (topics) => {
     const [{ partitions }] = (await client.send(Metadata, { topics })).topics;
     return [own, index].map((at) => [partitions[at].leaderId, partitions[at].leaderEpoch]).flat();
   };
+  expect(await leadersIn(null)).toEqual([1, -1, 2, 0]);
   expect(await leadersIn([{ name: "orders" }])).toEqual([1, 0, 2, 0]);
-  expect(await leadersIn(null)).toEqual([1, 0, 2, -1]);
+  expect(await leadersIn(null)).toEqual([1, 0, 2, 0]);
 });
 
 test("a link names the user and its address, and carries produces in their order", async () => {

@@ -18,11 +18,12 @@ interface Question {
 }
 
 /**
- * For an epoch that is not known. A client that is about to fetch gets the lowest, which it ignores or is fenced with. With
- * none, librdkafka would fetch unchecked, and read records twice if it learnt the epoch during that fetch. A listing
- * gets none, or clients would ignore the new leader of a partition that is not open yet.
+ * Stands in for an epoch that the owner does not tell. A client that knows a later one keeps it, and any other is fenced
+ * and asks again. Told -1, a client forgets the epoch that it knows, and librdkafka may then read records twice.
  */
-const unknownEpoch = (opens: boolean): number => (opens ? 0 : -1);
+const LOWEST_EPOCH = 0;
+/** For a listed partition that is not open. With the lowest, clients that list all topics would ignore its new leader. */
+const NO_EPOCH = -1;
 
 const STANDINGS = call<Question, Standing[]>("leader-epochs");
 
@@ -50,7 +51,7 @@ export async function leadersOf(
   const leaders = wanted.map(({ topic, indexes }) =>
     indexes.map((index) => {
       const owner = cluster.ownerOf(logNameOf(topic.id, index));
-      const leader: Leader = { index, owner, standing: owner ? unknownEpoch(opens) : "offline" };
+      const leader: Leader = { index, owner, standing: owner ? LOWEST_EPOCH : "offline" };
       if (!owner) return leader;
       const share = byOwner.get(owner.nodeId) ?? { owner, partitions: [], leaders: [] };
       share.partitions.push([topic.id, index]);
@@ -86,6 +87,6 @@ async function standingsHere(broker: Broker, { partitions, opens }: Question): P
   if (opens) await openOwn(broker, partitions);
   return partitions.map(([topicId, index]) => {
     const partition = broker.topics.byId(topicId)?.partitions.get(index);
-    return partition?.problem ? "offline" : (partition?.log?.epoch ?? unknownEpoch(opens));
+    return partition?.problem ? "offline" : (partition?.log?.epoch ?? (opens ? LOWEST_EPOCH : NO_EPOCH));
   });
 }
