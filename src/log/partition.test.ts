@@ -1,8 +1,9 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ManualClock } from "../../test/support/manual-clock.ts";
 import { checked, contentsOf, openPartition, recordsIn } from "../../test/support/partitions.ts";
 import { SimulatedDisk } from "../../test/support/simulated-disk.ts";
+import { RecordCursor } from "../records/cursor.ts";
 import { CODECS } from "../records/layout.ts";
 import { endOfEpoch, epochAt } from "./leader-epochs.ts";
 
@@ -129,6 +130,16 @@ test("lookups by time match a search of every record, through trims and restarts
     expect(await log.latestByTime()).toEqual(kept.toSorted((a, b) => b.timestampMs - a.timestampMs)[0]);
   });
   await fc.assert(property, { numRuns: 60 });
+});
+
+test("the latest timestamp after a trim is found without decoding records, as a small batch can hold millions", async () => {
+  const { partition } = await setUp();
+  for (const times of [[9, 3, 5], [4]]) await partition.append(checked(times, { codec: "gzip" }));
+  await partition.use((log) => log.deleteBefore(1));
+  const decoded = vi.spyOn(RecordCursor.prototype, "content");
+  onTestFinished(() => decoded.mockRestore());
+  expect(await partition.log.latestByTime()).toEqual({ offset: 2, timestampMs: 5 });
+  expect(decoded).not.toHaveBeenCalled();
 });
 
 describe("retention", () => {

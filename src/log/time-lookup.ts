@@ -1,5 +1,4 @@
-import { decodeBatches } from "../records/decode.ts";
-import { findTimestamp } from "../records/time.ts";
+import { findTimestamp, latestTimestamp } from "../records/time.ts";
 import type { Entry, SegmentLog } from "../store/segments.ts";
 import { STRETCH_BYTES, type Stretch } from "./segment-summary.ts";
 
@@ -42,20 +41,16 @@ export async function firstAtOrAfter(
 /** The first record with the latest timestamp (KIP-734). */
 export async function latestByTime(log: Readable, stretches: Stretches): Promise<TimedOffset | undefined> {
   const { startOffset } = log;
+  const isCut = ({ baseOffset }: Stretch): boolean => baseOffset < startOffset;
   let latestMs = -1;
-  for await (const { baseOffset, endOffset, maxTimestampMs } of stretches(
-    (stretch) => stretch.baseOffset < startOffset,
-  )) {
-    if (baseOffset >= startOffset) {
-      latestMs = Math.max(latestMs, maxTimestampMs);
+  for await (const stretch of stretches(isCut)) {
+    if (!isCut(stretch)) {
+      latestMs = Math.max(latestMs, stretch.maxTimestampMs);
       continue;
     }
     // The stretch's latest record may be a deleted one.
-    for await (const { bytes } of entriesBetween(log, startOffset, endOffset)) {
-      for (const { records } of decodeBatches(bytes)) {
-        for (const { offset, timestampMs } of records)
-          if (offset >= startOffset) latestMs = Math.max(latestMs, timestampMs);
-      }
+    for await (const { bytes } of entriesBetween(log, startOffset, stretch.endOffset)) {
+      latestMs = Math.max(latestMs, latestTimestamp(bytes, startOffset));
     }
   }
   return latestMs < 0 ? undefined : firstAtOrAfter(log, stretches, latestMs);

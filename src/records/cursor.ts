@@ -31,6 +31,7 @@ export class RecordCursor {
   headerCount = 0;
 
   readonly #bytes: Buffer;
+  readonly #header: BatchHeader;
   readonly #count: number;
   readonly #baseTimestampMs: number;
   #memory: ArrayBufferLike | undefined;
@@ -43,6 +44,7 @@ export class RecordCursor {
     const payload = batch.subarray(AT.records, header.sizeBytes);
     // Compaction can leave a batch that has a codec and no payload.
     this.#bytes = payload.length === 0 ? payload : inflate(header.codec, payload, allowance, allocate);
+    this.#header = header;
     this.#count = header.recordCount;
     this.#baseTimestampMs = readInt64(batch, AT.baseTimestamp);
   }
@@ -50,6 +52,15 @@ export class RecordCursor {
   /** The size of all the records, decompressed. */
   get plainBytes(): number {
     return this.#bytes.length;
+  }
+
+  get offset(): number {
+    return this.#header.baseOffset + this.offsetDelta;
+  }
+
+  /** The time that a consumer sees. */
+  get timestampMs(): number {
+    return this.#header.isLogAppendTime ? this.#header.maxTimestampMs : this.createTimeMs;
   }
 
   /** Moves to the next record and checks all of its framing. Returns false after the last. */

@@ -39,8 +39,7 @@ function decodeRecords(batch: Buffer, header: BatchHeader): KafkaRecord[] {
   const cursor = new RecordCursor(batch, header);
   while (cursor.next()) {
     const { key, value, headers } = cursor.content();
-    const timestampMs = header.isLogAppendTime ? header.maxTimestampMs : cursor.createTimeMs;
-    records.push({ offset: header.baseOffset + cursor.offsetDelta, timestampMs, key, value, headers });
+    records.push({ offset: cursor.offset, timestampMs: cursor.timestampMs, key, value, headers });
   }
   return records;
 }

@@ -118,14 +118,13 @@ async function between(
   const records: ReadRecord[] = [];
   let below = -Infinity;
   while (cursor.next()) {
-    const offset = header.baseOffset + cursor.offsetDelta;
+    const { offset, timestampMs } = cursor;
     if (offset >= high) return { records, below, above: offset };
     if (offset < low) {
       below = offset;
       if ((cursor.index + 1) % SKIPS_PER_TURN === 0) await nextTurn();
       continue;
     }
-    const timestampMs = header.isLogAppendTime ? header.maxTimestampMs : cursor.createTimeMs;
     const content = cursor.content(maxHeaders);
     records.push({ ...content, offset, timestampMs, headerCount: cursor.headerCount });
     await effort.spend(OBJECT_BYTES * (1 + content.headers.length));

@@ -86,7 +86,7 @@ class Cleaner {
       if (header.isControl || isAborted(header)) continue;
       for (const cursor = new RecordCursor(bytes, header); cursor.next(); ) {
         if (this.#pacer.isDue) await this.#pacer.pause();
-        const offset = header.baseOffset + cursor.offsetDelta;
+        const { offset } = cursor;
         const key = offset >= baseOffset && cursor.key();
         if (key && !this.#keys.put(key, offset)) return offset;
       }

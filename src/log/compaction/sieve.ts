@@ -61,7 +61,7 @@ export class Sieve {
     let maxCreateTimeMs = NO_TIMESTAMP;
     while (cursor.next()) {
       if (this.#pacer.isDue) await this.#pacer.pause();
-      if (!this.#keeps(cursor, header.baseOffset + cursor.offsetDelta)) continue;
+      if (!this.#keeps(cursor)) continue;
       sizeBytes += cursor.copyRecord(plain, sizeBytes);
       recordCount++;
       maxCreateTimeMs = Math.max(maxCreateTimeMs, cursor.createTimeMs);
@@ -71,7 +71,8 @@ export class Sieve {
     return withRecords(batch, header, { plain: plain.subarray(0, sizeBytes), recordCount, maxCreateTimeMs });
   }
 
-  #keeps(cursor: RecordCursor, offset: number): boolean {
+  #keeps(cursor: RecordCursor): boolean {
+    const { offset } = cursor;
     if (offset >= this.#pass.endOffset) return true;
     const key = cursor.key();
     // A record without a key is from before the topic was compacted. Kafka drops it too.
