@@ -49,9 +49,9 @@ export class ColdTier {
   }
 
   /** Frees the memory of readers that have gone, and, if that is this broker's chore, deletes the objects of deleted topics. */
-  async tidy(purgesFolders = true): Promise<void> {
-    this.heads.shrink();
-    this.blocks.shrink();
+  async tidy(purgesFolders: boolean): Promise<void> {
+    this.heads.dropUnused();
+    this.blocks.dropUnused();
     if (purgesFolders) await this.folders.purge(this.deletes, () => this.objects());
     else this.folders.forget();
   }
