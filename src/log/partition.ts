@@ -6,6 +6,7 @@ import { sizeOfEntries } from "../store/entries.ts";
 import { MAX_RESERVE_ENTRIES } from "../store/segments.ts";
 import type { Store } from "../store/store.ts";
 import { StoreError } from "../store/store-error.ts";
+import { AppendQueue, type Queued } from "./append-queue.ts";
 import type { Appended, CheckedBatch } from "./group-commit.ts";
 import { OwedBatches } from "./owed-batches.ts";
 import { type LogEnvironment, PartitionLog } from "./partition-log.ts";
@@ -18,11 +19,6 @@ export type AppendOutcome = Appended | ProducerRefusal | StoreRefusal;
 
 /** Told how many bytes have become readable, and how many as committed. Infinity says to look for oneself. */
 export type Watcher = (addedBytes: number, committedBytes: number) => void;
-
-interface QueuedBatch extends CheckedBatch {
-  readonly settle: (outcome: AppendOutcome) => void;
-  readonly fail: (error: unknown) => void;
-}
 
 export interface PartitionOptions extends Omit<LogEnvironment, "maxSegmentBytes" | "room"> {
   /** Topic and index, for people. */
@@ -43,9 +39,8 @@ export interface PartitionOptions extends Omit<LogEnvironment, "maxSegmentBytes"
 export class Partition {
   readonly watchers = new Set<Watcher>();
   readonly #options: PartitionOptions;
-  readonly #queue: QueuedBatch[] = [];
+  readonly #queue: AppendQueue<AppendOutcome>;
   readonly #owed = new OwedBatches();
-  #draining: Promise<void> | undefined;
   #opening: Promise<PartitionLog> | undefined;
   #log: PartitionLog | undefined;
   #damage: StoreError | undefined;
@@ -55,6 +50,11 @@ export class Partition {
 
   constructor(options: PartitionOptions) {
     this.#options = options;
+    this.#queue = new AppendQueue({
+      commit: (group) => this.#commit(group),
+      onCrash: () => this.#forgetLog(),
+      maxGroupBytes: () => Math.min(options.store.segmentBytes / 16, options.config().segmentBytes),
+    });
   }
 
   /** The log, if it is open now. */
@@ -86,11 +86,8 @@ export class Partition {
    * Batches take effect in the order of the calls. Those that arrive during a write share the next. No view of the
    * bytes outlasts the answer.
    */
-  append({ bytes, header, marker, verifiedAtOffset }: CheckedBatch): Promise<AppendOutcome> {
-    return new Promise((settle, fail) => {
-      this.#queue.push({ bytes, header, marker, verifiedAtOffset, settle, fail });
-      this.#draining ??= this.#drain();
-    });
+  append(batch: CheckedBatch): Promise<AppendOutcome> {
+    return this.#queue.add(batch);
   }
 
   /** Notes a batch that was refused for now, so that its producer's later batches do not overtake it. */
@@ -141,42 +138,21 @@ export class Partition {
 
   /** Lets the appends under way end and refuses all else. With `seal`, leaves nothing for the next owner to replay. */
   async close({ seal }: { seal: boolean }): Promise<void> {
-    await this.#draining;
+    await this.#queue.draining;
     this.#isClosed = true;
     await this.#opening?.catch(() => {});
     if (seal && this.#log) await this.use((log) => log.close());
     this.#forgetLog();
   }
 
-  async #drain(): Promise<void> {
-    // The other requests of the same read from the socket join the first.
-    await new Promise((resolve) => process.nextTick(resolve));
-    while (this.#queue.length > 0) {
-      const group = this.#takeGroup();
-      await this.#commit(group).catch((error: unknown) => {
-        this.#forgetLog();
-        for (const { fail } of group) fail(error);
-      });
-    }
-    this.#draining = undefined;
-  }
-
-  #takeGroup(): QueuedBatch[] {
-    const { store, config } = this.#options;
-    const maxBytes = Math.min(store.segmentBytes / 16, config().segmentBytes);
-    let sizeBytes = 0;
-    const firstLeft = this.#queue.findIndex(({ bytes }) => (sizeBytes += bytes.length) > maxBytes);
-    return this.#queue.splice(0, firstLeft < 0 ? this.#queue.length : Math.max(firstLeft, 1));
-  }
-
-  async #commit(group: readonly QueuedBatch[], useReserve = false): Promise<void> {
+  async #commit(group: readonly Queued<AppendOutcome>[], useReserve = false): Promise<void> {
     const stableBefore = this.#log?.stableOffset;
     const plan = await this.use(async (log) => {
       const startMs = performance.now();
-      const written = await log.append(group, this.#owed.byProducer, { useReserve });
-      this.#count(written.written, performance.now() - startMs);
+      const stored = await log.append(group, this.#owed.byProducer, { useReserve });
+      this.#count(stored.written, performance.now() - startMs);
       this.#options.guard.saw({ epoch: log.epoch, endOffset: log.endOffset });
-      return written;
+      return stored;
     });
     if ("kind" in plan) {
       // A full store still takes markers, or an open transaction would hold up readers of committed records for good.
