@@ -1,6 +1,7 @@
 import { type Refusal, refuse } from "../base/refusal.ts";
+import type { InflateAllowance } from "../records/allowance.ts";
 import type { BatchErrorName, RecordFault } from "../records/batch-error.ts";
-import { checkBatch, type InflateAllowance } from "../records/check.ts";
+import { checkBatch } from "../records/check.ts";
 import { batchRules } from "./batch-rules.ts";
 import type { Topic } from "./topic.ts";
 import type { TransactionalAppends, TransactionalOutcome } from "./transactional-appends.ts";

@@ -1,4 +1,5 @@
 import type { Allocate } from "../base/buffer-pool.ts";
+import { groupBy } from "../base/group-by.ts";
 import { MIB } from "../base/units.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
 import { decodeBatches, type KafkaRecord, type StoredBatch, splitBatches } from "../records/decode.ts";
@@ -7,7 +8,7 @@ import { readSizeBytes } from "../records/layout.ts";
 import { committedBatchTest } from "./committed.ts";
 import type { Connection } from "./connection.ts";
 import { accepted } from "./errors.ts";
-import { sharesOf, type TopicPartition } from "./layout.ts";
+import { type TopicPartition } from "./layout.ts";
 import { Isolation } from "./offsets.ts";
 import { LAST_VERSION_BY_NAME, versionFor } from "./topic-ids.ts";
 
@@ -45,7 +46,7 @@ export async function fetchCommitted<From extends FetchFrom>(
     `${version > LAST_VERSION_BY_NAME ? topic.topicId : topic.topic} ${partition}`;
 
   const partitionMaxBytes = Math.max(MIB, Math.floor(maxBytes / share.length));
-  const topics = [...sharesOf(share, ({ topic }) => topic)].map(([topic, items]) => ({
+  const topics = [...groupBy(share, ({ topic }) => topic)].map(([topic, items]) => ({
     topic,
     topicId: items[0]?.topicId,
     partitions: items.map(({ partition, offset, leaderEpoch }) => ({

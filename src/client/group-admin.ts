@@ -1,3 +1,4 @@
+import { groupBy } from "../base/group-by.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { decodeEmbedded } from "../protocol/framing.ts";
 import { MalformedMessage } from "../protocol/malformed-message.ts";
@@ -11,7 +12,6 @@ import { OffsetFetch } from "../protocol/messages/offset-fetch.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
-import { sharesOf } from "./layout.ts";
 import type { PartitionOffset } from "./offsets.ts";
 
 export interface GroupOffset extends PartitionOffset {
@@ -135,7 +135,7 @@ export async function commitOffsets(
   offsets: readonly GroupOffset[],
   member?: { memberId: string; memberEpoch: number },
 ): Promise<void> {
-  const topics = [...sharesOf(offsets, ({ topic }) => topic)].map(([name, share]) => ({
+  const topics = [...groupBy(offsets, ({ topic }) => topic)].map(([name, share]) => ({
     name,
     partitions: share.map(({ partition, offset }) => ({ partitionIndex: partition, committedOffset: offset })),
   }));

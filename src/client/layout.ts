@@ -1,3 +1,4 @@
+import { groupBy } from "../base/group-by.ts";
 import { allOver } from "../base/in-batches.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { ZERO_UUID } from "../protocol/schema.ts";
@@ -61,7 +62,7 @@ export class Layout {
     items: readonly Item[],
     ask: (leader: Connection, share: Item[], leaderCount: number) => Promise<Result[]>,
   ): Promise<Result[]> {
-    const shares = [...sharesOf(items, ({ topic, partition }) => this.#leaderOf(topic, partition))];
+    const shares = [...groupBy(items, ({ topic, partition }) => this.#leaderOf(topic, partition))];
     const { brokers } = this.#cluster;
     const asked = shares.map(async ([leader, share]) => ask(await brokers.at(leader), share, shares.length));
     return (await allOver(asked)).flat();
@@ -75,14 +76,4 @@ export class Layout {
 export function leaderOrThrow(leader: Address | undefined, { topic, partition }: TopicPartition): Address {
   if (leader !== undefined) return leader;
   throw new KafkaError(ErrorCode.LEADER_NOT_AVAILABLE, `reach partition ${partition} of ${topic}`);
-}
-
-/** As `Map.groupBy`, which Node.js 20 lacks. */
-export function sharesOf<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const shares = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (shares.get(key)?.push(item) === undefined) shares.set(key, [item]);
-  }
-  return shares;
 }

@@ -1,9 +1,10 @@
 import { present } from "../base/assert.ts";
+import { groupBy } from "../base/group-by.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { ListOffsets } from "../protocol/messages/list-offsets.ts";
 import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
-import { sharesOf, type TopicPartition } from "./layout.ts";
+import { type TopicPartition } from "./layout.ts";
 import type { Topic } from "./topic.ts";
 
 export interface PartitionOffset {
@@ -109,7 +110,7 @@ export async function lookUpOffsets<Item extends TopicPartition>(
   timestampOf: (item: Item) => number,
   isolationLevel: IsolationLevel,
 ): Promise<(item: TopicPartition) => OffsetAnswer> {
-  const topics = [...sharesOf(share, ({ topic }) => topic)].map(([name, items]) => ({
+  const topics = [...groupBy(share, ({ topic }) => topic)].map(([name, items]) => ({
     name,
     partitions: items.map((item) => ({ partitionIndex: item.partition, timestamp: timestampOf(item) })),
   }));

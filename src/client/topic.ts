@@ -1,3 +1,4 @@
+import { groupBy } from "../base/group-by.ts";
 import { allOver } from "../base/in-batches.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { ZERO_UUID } from "../protocol/schema.ts";
@@ -5,7 +6,7 @@ import type { Address } from "./address.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
-import { leaderOrThrow, sharesOf } from "./layout.ts";
+import { leaderOrThrow } from "./layout.ts";
 
 type Leader = Address & { readonly nodeId: number };
 
@@ -76,7 +77,7 @@ export class Topic {
     await this.cluster.retrying(async (isRetry) => {
       if (isRetry) await this.#load(false);
       await allOver(
-        [...sharesOf(unanswered, leaderOf)].map(async ([leader, share]) => {
+        [...groupBy(unanswered, leaderOf)].map(async ([leader, share]) => {
           results.push(await ask(await this.cluster.brokers.at(leader), share));
           for (const item of share) unanswered.delete(item);
         }),

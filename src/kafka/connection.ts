@@ -123,8 +123,8 @@ export class Connection {
   /** Closes the connection if it is idle for long, or keeps memory that others are waiting for. */
   closeIfStalled(): void {
     const { requests, replies } = this.#options.budgets;
-    const { isSlowToSend, isSlowToRead } = this.#patience;
-    if ((isSlowToSend && requests.isAwaited) || (isSlowToRead && replies.isAwaited)) {
+    const { isRequestLate, isReplyLate } = this.#patience;
+    if ((isRequestLate && requests.isAwaited) || (isReplyLate && replies.isAwaited)) {
       this.#refuse("It holds memory that others wait for, and is too slow to send its request or read its reply");
     } else if (this.#inFlight.isWorking || !this.#patience.isIdle) {
       return;

@@ -15,7 +15,7 @@ export interface ConnectionLimits {
 export type Seat = (user: Identity | undefined) => boolean;
 
 /** Sockets in groups, each oldest first. A socket is in one group at most. */
-class Groups {
+class SocketGroups {
   readonly #groups = new Map<string, Set<Socket>>();
   readonly #keys = new Map<Socket, string>();
 
@@ -52,9 +52,9 @@ export class Occupancy {
   readonly #limits: ConnectionLimits;
   readonly #clock: Clock;
   readonly #logRefusal: LogRefusal;
-  readonly #byAddress = new Groups();
-  readonly #strangersByAddress = new Groups();
-  readonly #seatedByUser = new Groups();
+  readonly #byAddress = new SocketGroups();
+  readonly #strangersByAddress = new SocketGroups();
+  readonly #seatedByUser = new SocketGroups();
 
   constructor(limits: ConnectionLimits, clock: Clock, logRefusal: LogRefusal) {
     this.#limits = limits;

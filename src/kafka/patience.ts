@@ -24,11 +24,11 @@ export class Patience {
     this.#activeAtMs = clock.nowMs();
   }
 
-  get isSlowToSend(): boolean {
+  get isRequestLate(): boolean {
     return this.#clock.nowMs() > Math.min(this.#nextStepByMs, this.#receiveByMs);
   }
 
-  get isSlowToRead(): boolean {
+  get isReplyLate(): boolean {
     return this.#clock.nowMs() > this.#sendByMs;
   }
 

@@ -1,5 +1,4 @@
-import type { BatchHeader } from "../records/header.ts";
-import { stampAppendTime, stampBatch } from "../records/header.ts";
+import { type BatchHeader, stampAppendTime, stampBatch } from "../records/header.ts";
 import type { Marker } from "../records/marker.ts";
 import type { Entry } from "../store/segments.ts";
 import {

@@ -8,6 +8,7 @@ import type { AppendOptions, Entry, SegmentLog } from "../store/segments.ts";
 import { type AbortedTransaction, abortedBetween } from "./aborted.ts";
 import { type CleanOptions, clean } from "./compaction/cleaner.ts";
 import { cleanOffsetOf } from "./compaction/plan.ts";
+import { entriesBetween } from "./entries-between.ts";
 import { gapEntries } from "./gap.ts";
 import { type CheckedBatch, type CommitPlan, planCommit } from "./group-commit.ts";
 import { beginEpoch, type LeaderEpochs } from "./leader-epochs.ts";
@@ -19,7 +20,7 @@ import { readTail, type Tail, type TailCache } from "./tail-cache.ts";
 import { tieredSegmentBytes } from "./tiering/local-retention.ts";
 import { Offload } from "./tiering/offload.ts";
 import { type ColdHome, TieredLog } from "./tiering/tiered-log.ts";
-import { entriesBetween, firstAtOrAfter, latestByTime, type Stretches, type TimedOffset } from "./time-lookup.ts";
+import { firstAtOrAfter, latestByTime, type Stretches, type TimedOffset } from "./time-lookup.ts";
 import { type TrimEnvironment, Trimmer } from "./trimmer.ts";
 
 /** Appends are cached while some consumer has been at the end of the log this recently. */

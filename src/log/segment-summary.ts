@@ -67,7 +67,10 @@ export function addToSummary(summary: SegmentSummary, header: BatchHeader, nowMs
 }
 
 /** The time that a segment's age is counted from. */
-export function newestMsOf({ maxTimestampMs, lastWriteMs }: SegmentSummary): number {
+export function newestMsOf({
+  maxTimestampMs,
+  lastWriteMs,
+}: Pick<SegmentSummary, "maxTimestampMs" | "lastWriteMs">): number {
   return maxTimestampMs >= 0 ? maxTimestampMs : lastWriteMs;
 }
 

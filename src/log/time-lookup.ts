@@ -1,28 +1,18 @@
 import { findTimestamp, latestTimestamp } from "../records/time.ts";
-import type { Entry, SegmentLog } from "../store/segments.ts";
-import { STRETCH_BYTES, type Stretch } from "./segment-summary.ts";
+import { entriesBetween, type ReadableLog } from "./entries-between.ts";
+import type { Stretch } from "./segment-summary.ts";
 
 export interface TimedOffset {
   readonly offset: number;
   readonly timestampMs: number;
 }
 
-type Readable = Pick<SegmentLog, "startOffset" | "read">;
 /** Gives the whole log in order. A part that `opens` comes as the smaller ones that it holds. */
 export type Stretches = (opens: (stretch: Stretch) => boolean) => AsyncIterable<Stretch>;
 
-/** The entries that hold the offsets from `offset` up to `endOffset`, or as many as a trim leaves. */
-export async function* entriesBetween(log: Readable, offset: number, endOffset: number): AsyncIterable<Entry> {
-  while (offset < endOffset) {
-    const entries = await log.read(offset, STRETCH_BYTES);
-    yield* entries.filter(({ baseOffset }) => baseOffset < endOffset);
-    offset = entries.at(-1)?.endOffset ?? Math.max(offset + 1, log.startOffset);
-  }
-}
-
 /** The first record at or above the log start whose timestamp is `timestampMs` or later. Timestamps need not rise. */
 export async function firstAtOrAfter(
-  log: Readable,
+  log: ReadableLog,
   stretches: Stretches,
   timestampMs: number,
 ): Promise<TimedOffset | undefined> {
@@ -39,7 +29,7 @@ export async function firstAtOrAfter(
 }
 
 /** The first record with the latest timestamp (KIP-734). */
-export async function latestByTime(log: Readable, stretches: Stretches): Promise<TimedOffset | undefined> {
+export async function latestByTime(log: ReadableLog, stretches: Stretches): Promise<TimedOffset | undefined> {
   const { startOffset } = log;
   const isCut = ({ baseOffset }: Stretch): boolean => baseOffset < startOffset;
   let latestMs = -1;

@@ -6,7 +6,7 @@ const FIRST = 2;
 const FILTER_PATTERN_TYPES = ["Match", ...PATTERN_TYPES] as const;
 
 /** CreateAcls calls `patternType` `resourcePatternType`. */
-export interface WireAcl {
+interface WireAcl {
   readonly resourceType: number;
   readonly resourceName: string;
   readonly patternType: number;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { frameOf, HEADER } from "../../test/interop/protocol/declarations.ts";
+import { ConsumerProtocolSubscription, encodeEmbedded } from "../../test/support/embedded-messages.ts";
 import { MIB } from "../base/units.ts";
 import { ErrorCode } from "./error-codes.ts";
 import {
@@ -7,14 +8,12 @@ import {
   decodeRequest,
   decodeRequestHeader,
   decodeResponse,
-  encodeEmbedded,
   encodeRequest,
   encodeResponse,
 } from "./framing.ts";
 import { MAX_REQUEST_ELEMENTS } from "./limits.ts";
 import { MalformedMessage } from "./malformed-message.ts";
 import { ApiVersions } from "./messages/api-versions.ts";
-import { ConsumerProtocolSubscription } from "./messages/consumer-protocol-subscription.ts";
 import { CreateTopics } from "./messages/create-topics.ts";
 import { DeleteGroups } from "./messages/delete-groups.ts";
 import { Fetch } from "./messages/fetch.ts";

@@ -8,17 +8,7 @@ import { MAX_REQUEST_ELEMENTS, MAX_RESPONSE_ELEMENTS } from "./limits.ts";
 import { MalformedMessage } from "./malformed-message.ts";
 import { ApiVersions } from "./messages/api-versions.ts";
 import { Reader } from "./reader.ts";
-import type {
-  Api,
-  Embedded,
-  Fields,
-  InitOf,
-  RequestInit,
-  RequestOf,
-  ResponseInit,
-  ResponseOf,
-  ValueOf,
-} from "./schema.ts";
+import type { Api, Embedded, Fields, RequestInit, RequestOf, ResponseInit, ResponseOf, ValueOf } from "./schema.ts";
 import { hasVersion, isFlexible, unknownVersion } from "./versions.ts";
 import { Writer } from "./writer.ts";
 
@@ -104,14 +94,6 @@ export function decodeEmbedded<F extends Fields>(message: Embedded<F>, bytes: Bu
   if (!hasVersion(message, version)) throw new MalformedMessage(field, unknownVersion(message, version));
   reader.compact = isFlexible(message, version);
   return embeddedCodecs.of(message, message.fields, version).read(reader);
-}
-
-export function encodeEmbedded<F extends Fields>(message: Embedded<F>, version: number, body: InitOf<F>): Buffer {
-  const writer = new Writer();
-  writer.int16(version);
-  writer.compact = isFlexible(message, version);
-  embeddedCodecs.of(message, message.fields, version).write(writer, body);
-  return writer.toBuffer();
 }
 
 function frameWriter(): Writer {

@@ -1,3 +1,4 @@
+import { sizeOfChunks } from "../base/chunks.ts";
 import { KIB } from "../base/units.ts";
 import { MAX_STRING_BYTES } from "./limits.ts";
 
@@ -86,7 +87,7 @@ export class Writer {
     if (value === null || Buffer.isBuffer(value)) {
       this.bytes(value);
     } else {
-      this.length(value.reduce((size, payload) => size + payload.length, 0));
+      this.length(sizeOfChunks(value));
       for (const payload of value) this.#append(payload);
     }
   }

@@ -9,7 +9,8 @@ import {
   edited,
   withPayload,
 } from "../../test/support/batches.ts";
-import { checkBatch, InflateAllowance } from "./check.ts";
+import { InflateAllowance } from "./allowance.ts";
+import { checkBatch } from "./check.ts";
 import { decodeBatches } from "./decode.ts";
 import { encodeBatch } from "./encode.ts";
 import { readBatchHeader, stampAppendTime } from "./header.ts";

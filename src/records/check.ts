@@ -20,8 +20,6 @@ import {
   writeMaxTimestamp,
 } from "./layout.ts";
 
-export { InflateAllowance } from "./allowance.ts";
-
 export interface BatchRules {
   /** Both bounds are inclusive, and may be infinite. */
   minTimestampMs: number;

@@ -1,7 +1,9 @@
 // Record batches for tests: arbitrary ones, and ways to damage them that get past the CRC.
+
 import { createHash } from "node:crypto";
 import fc from "fast-check";
-import { checkBatch, InflateAllowance } from "../../src/records/check.ts";
+import { InflateAllowance } from "../../src/records/allowance.ts";
+import { checkBatch } from "../../src/records/check.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
 import type { Codec } from "../../src/records/header.ts";
 import { AT, CODECS, PREFIX_BYTES, writeCrc } from "../../src/records/layout.ts";

@@ -2,7 +2,7 @@ import { setImmediate as turn } from "node:timers/promises";
 import { Broker } from "../../src/broker/broker.ts";
 import { produceBatch } from "../../src/broker/produce.ts";
 import { loneCluster } from "../../src/cluster/lone.ts";
-import { InflateAllowance } from "../../src/records/check.ts";
+import { InflateAllowance } from "../../src/records/allowance.ts";
 import type { BatchOptions } from "../../src/records/encode.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
 import type { Durability } from "../../src/store/store.ts";

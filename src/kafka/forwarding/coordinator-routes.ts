@@ -19,16 +19,14 @@ import { SyncGroup } from "../../protocol/messages/sync-group.ts";
 import { TxnOffsetCommit } from "../../protocol/messages/txn-offset-commit.ts";
 import type { RequestContext } from "../handler.ts";
 import { failedFetch } from "../handlers/groups/offset-fetch.ts";
-import { failEach } from "./partition-routes.ts";
-import { byOwner, type Owner, type Route, route } from "./route.ts";
-
-type Pieces<R> = { owner: Owner; request: R }[];
+import { byOwner, type Owner, type Piece, type Route, route } from "./route.ts";
+import { failEach } from "./topic-lists.ts";
 
 // Kafka's answer too when a coordinator moves during a write, so clients do not take it to mean that nothing was done.
 const errorCode = ErrorCode.NOT_COORDINATOR;
 const unanswered = (): { errorCode: number } => ({ errorCode });
 
-const toGroup = <R extends { groupId: string }>(request: R, { broker }: RequestContext): Pieces<R> => [
+const toGroup = <R extends { groupId: string }>(request: R, { broker }: RequestContext): Piece<R>[] => [
   { owner: groupCoordinatorOf(broker.cluster, request.groupId), request },
 ];
 
@@ -38,13 +36,13 @@ const transactionOwner = ({ broker }: RequestContext, id: string | null): Owner 
 const toTransaction = <R extends { transactionalId: string | null }>(
   request: R,
   context: RequestContext,
-): Pieces<R> => [{ owner: transactionOwner(context, request.transactionalId), request }];
+): Piece<R>[] => [{ owner: transactionOwner(context, request.transactionalId), request }];
 
 /** Splits the list in `field` by the coordinator of each item. */
 function byCoordinator<Field extends string, R extends Record<Field, (string | { groupId: string })[]>>(
   field: Field,
   coordinatorOf = groupCoordinatorOf,
-): (request: R, context: RequestContext) => Pieces<R> {
+): (request: R, context: RequestContext) => Piece<R>[] {
   return (request, context) =>
     byOwner(request[field], context, (item) =>
       coordinatorOf(context.broker.cluster, typeof item === "string" ? item : item.groupId),

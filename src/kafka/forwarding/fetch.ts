@@ -9,7 +9,7 @@ import type { RequestOf, ResponseInit } from "../../protocol/schema.ts";
 import type { Handler, RequestContext } from "../handler.ts";
 import type { Room } from "./link.ts";
 import { isElsewhere, type Route, whenBroken } from "./route.ts";
-import { joinTopics, keyOf, splitTopics } from "./topic-lists.ts";
+import { joinTopics, partitionKey, splitTopics } from "./topic-lists.ts";
 
 type Request = RequestOf<typeof Fetch>;
 type Response = ResponseInit<typeof Fetch>;
@@ -97,14 +97,14 @@ function unanswered(topics: Request["topics"]): Response {
 function withinMaxBytes({ topics, maxBytes }: Request, answers: readonly TopicAnswer[]): TopicAnswer[] {
   const answered = new Map(
     answers.flatMap((topic) =>
-      (topic.partitions ?? []).map((answer) => [`${answer.partitionIndex} ${keyOf(topic)}`, answer]),
+      (topic.partitions ?? []).map((answer) => [partitionKey(topic, answer.partitionIndex), answer]),
     ),
   );
   let givenBytes = 0;
   const kept = topics.map((topic) => ({
     ...topic,
     partitions: topic.partitions.flatMap(({ partition }) => {
-      const key = `${partition} ${keyOf(topic)}`;
+      const key = partitionKey(topic, partition);
       const answer = answered.get(key);
       if (!answer) return [];
       answered.delete(key);

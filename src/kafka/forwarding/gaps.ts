@@ -1,7 +1,7 @@
 import { ErrorCode } from "../../protocol/error-codes.ts";
 import type { Produce } from "../../protocol/messages/produce.ts";
 import type { ResponseInit } from "../../protocol/schema.ts";
-import { keyOf } from "./topic-lists.ts";
+import { partitionKey } from "./topic-lists.ts";
 
 type Responses = NonNullable<ResponseInit<typeof Produce>["responses"]>;
 
@@ -34,7 +34,7 @@ export class Gaps {
     const partitionResponses = (topic.partitionResponses ?? []).map((response) => {
       const { index, errorCode = NONE } = response;
       if (errorCode === NONE && this.#partitions.size === 0) return response;
-      const key = `${index} ${keyOf(topic)}`;
+      const key = partitionKey(topic, index);
       const left = this.#partitions.get(key) ?? 0;
       if (errorCode === OUT_OF_ORDER_SEQUENCE_NUMBER && left > 0) {
         this.#partitions.set(key, left - 1);

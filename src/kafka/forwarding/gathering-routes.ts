@@ -3,11 +3,11 @@ import { DescribeLogDirs } from "../../protocol/messages/describe-log-dirs.ts";
 import { ListGroups } from "../../protocol/messages/list-groups.ts";
 import { ListTransactions } from "../../protocol/messages/list-transactions.ts";
 import type { RequestContext } from "../handler.ts";
-import { distinctBy } from "../handlers/outcome.ts";
-import { type Owner, type Route, route } from "./route.ts";
+import { distinctBy } from "../handlers/repeats.ts";
+import { type Piece, type Route, route } from "./route.ts";
 import { joinTopics } from "./topic-lists.ts";
 
-const toAll = <R>(request: R, { broker }: RequestContext): { owner: Owner; request: R }[] =>
+const toAll = <R>(request: R, { broker }: RequestContext): Piece<R>[] =>
   broker.cluster.members().map((owner) => ({ owner, request }));
 
 /** A list with a broker's part missing is no answer. Clients ask again on this error. */

@@ -6,23 +6,21 @@ import { OffsetForLeaderEpoch } from "../../protocol/messages/offset-for-leader-
 import type { RequestContext } from "../handler.ts";
 import { fetchRoute } from "./fetch.ts";
 import { produceRoute } from "./produce.ts";
-import { type Owner, type Route, route } from "./route.ts";
-import { joinTopics, splitTopics } from "./topic-lists.ts";
+import { type Piece, type Route, route } from "./route.ts";
+import { failEach, type ItemOf, joinTopics, type Listing, splitTopics } from "./topic-lists.ts";
 
 const errorCode = ErrorCode.NOT_LEADER_OR_FOLLOWER;
 
-function piecesOf<R, T>(request: R, shares: { owner: Owner; topics: T[] }[]): { owner: Owner; request: R }[] {
-  return shares.map(({ owner, topics }) => ({ owner, request: { ...request, topics } }));
-}
-
-function byPartitionIndex<R extends { topics: { name: string; partitions: { partitionIndex: number }[] }[] }>(
-  request: R,
-  context: RequestContext,
-): { owner: Owner; request: R }[] {
-  return piecesOf(
-    request,
-    splitTopics(request.topics, "partitions", ({ partitionIndex }) => partitionIndex, context),
-  );
+/** Splits a request whose topics list their partitions in `field`. */
+function byPartition<Field extends string, R extends { topics: Listing<Field>[] }>(
+  field: Field,
+  indexOf: (partition: ItemOf<R["topics"][number], Field>) => number,
+): (request: R, context: RequestContext) => Piece<R>[] {
+  return (request, context) =>
+    splitTopics<Field, R["topics"][number]>(request.topics, field, indexOf, context).map(({ owner, topics }) => ({
+      owner,
+      request: { ...request, topics },
+    }));
 }
 
 function merge<T extends { readonly partitions?: readonly unknown[] }>(
@@ -36,49 +34,28 @@ function merge<T extends { readonly partitions?: readonly unknown[] }>(
   };
 }
 
-/** The same topics, with these fields added to each partition. */
-export function failEach<T extends { partitions: object[] }, Failure>(
-  topics: readonly T[],
-  failure: Failure,
-): { topics: (Omit<T, "partitions"> & { partitions: (T["partitions"][number] & Failure)[] })[] } {
-  return {
-    topics: topics.map((topic) => ({
-      ...topic,
-      partitions: topic.partitions.map((asked: T["partitions"][number]) => ({ ...asked, ...failure })),
-    })),
-  };
-}
-
 /** Split by the owners of partitions. */
 export const partitionRoutes: Route[] = [
   produceRoute,
   fetchRoute,
   route(ListOffsets, {
-    split: byPartitionIndex,
+    split: byPartition("partitions", ({ partitionIndex }) => partitionIndex),
     unanswered: ({ topics }) => failEach(topics, { errorCode, timestamp: -1 }),
     merge,
   }),
   route(DeleteRecords, {
-    split: byPartitionIndex,
+    split: byPartition("partitions", ({ partitionIndex }) => partitionIndex),
     unanswered: ({ topics }, { wasSent }) =>
       failEach(topics, { errorCode: wasSent ? ErrorCode.REQUEST_TIMED_OUT : errorCode, lowWatermark: -1 }),
     merge,
   }),
   route(OffsetForLeaderEpoch, {
-    split: (request, context) =>
-      piecesOf(
-        request,
-        splitTopics(request.topics, "partitions", ({ partition }) => partition, context),
-      ),
+    split: byPartition("partitions", ({ partition }) => partition),
     unanswered: ({ topics }) => failEach(topics, { errorCode, leaderEpoch: -1 }),
     merge,
   }),
   route(DescribeProducers, {
-    split: (request, context) =>
-      piecesOf(
-        request,
-        splitTopics(request.topics, "partitionIndexes", (index) => index, context),
-      ),
+    split: byPartition("partitionIndexes", (index) => index),
     unanswered: ({ topics }) => ({
       topics: topics.map(({ name, partitionIndexes }) => ({
         name,

@@ -10,7 +10,7 @@ import { receiveGreeting } from "./greeting.ts";
 
 type PeersOptions = Pick<ConnectionsOptions, "broker" | "security" | "logger" | "logRefusal" | "sessionRoom" | "login">;
 
-const halfAgain = ({ limitBytes, pool }: MemoryBudget): MemoryBudget => new MemoryBudget(limitBytes / 2, pool);
+const halfOf = ({ limitBytes, pool }: MemoryBudget): MemoryBudget => new MemoryBudget(limitBytes / 2, pool);
 
 /**
  * Serves what other brokers forward, as the user whom each link names. Rights are judged here. Logins, quotas and limits
@@ -25,7 +25,7 @@ export function servePeers(options: PeersOptions): Connections {
     view: new View(cluster, cluster.self.advertised.main),
     mayForward: false,
     // A client's request holds memory while it waits for another broker. In one budget, two brokers would await each other.
-    budgets: { requests: halfAgain(broker.memory.requests), replies: halfAgain(broker.memory.replies) },
+    budgets: { requests: halfOf(broker.memory.requests), replies: halfOf(broker.memory.replies) },
     maxRequestBytes: Infinity,
     quotas: quotasOf({}),
     onRequest: () => {},

@@ -5,7 +5,7 @@ import type { RequestOf, ResponseInit } from "../../protocol/schema.ts";
 import { BATCH_HEADER_BYTES, readBatchHeader } from "../../records/header.ts";
 import type { RequestContext } from "../handler.ts";
 import { answerPiece, type Plan, type Route } from "./route.ts";
-import { joinTopics, keyOf, splitTopics } from "./topic-lists.ts";
+import { joinTopics, partitionKey, splitTopics } from "./topic-lists.ts";
 
 type Request = RequestOf<typeof Produce>;
 type Response = ResponseInit<typeof Produce>;
@@ -66,13 +66,13 @@ function missesFirstBatch({ topicData }: Request, { responses = [] }: Response):
   const missed = new Set(
     responses.flatMap((topic) =>
       (topic.partitionResponses ?? []).flatMap(({ index, errorCode }) =>
-        MOVED.has(errorCode) ? `${index} ${keyOf(topic)}` : [],
+        MOVED.has(errorCode) ? partitionKey(topic, index) : [],
       ),
     ),
   );
   if (missed.size === 0) return false;
   return topicData.some((topic) =>
-    topic.partitionData.some(({ index, records }) => missed.has(`${index} ${keyOf(topic)}`) && isFirst(records)),
+    topic.partitionData.some(({ index, records }) => missed.has(partitionKey(topic, index)) && isFirst(records)),
   );
 }
 

@@ -14,14 +14,15 @@ export interface Route<A extends Api = Api> {
   handle(request: RequestOf<A>, context: RequestContext, local: Handler<A>): Promise<Answer<A>>;
 }
 
-export interface Piece<A extends Api> {
+/** The part of a request that one owner answers. */
+export interface Piece<Request> {
   readonly owner: Owner;
-  readonly request: RequestOf<A>;
+  readonly request: Request;
 }
 
 export interface Plan<A extends Api> {
   /** One for each owner. */
-  split(request: RequestOf<A>, context: RequestContext): Piece<A>[];
+  split(request: RequestOf<A>, context: RequestContext): Piece<RequestOf<A>>[];
   /** The answer to a piece whose owner gave none. */
   unanswered(request: RequestOf<A>, cause: LinkBroke, version: number): ResponseInit<A>;
   /** Left out if there is always one piece. */
@@ -60,7 +61,7 @@ export function whenBroken<T>(answer: (cause: LinkBroke) => T): (error: unknown)
 
 /** Starts the piece before it returns, so that pieces take effect in the order of the calls. */
 export function answerPiece<A extends Api>(
-  { owner, request }: Piece<A>,
+  { owner, request }: Piece<RequestOf<A>>,
   plan: Plan<A>,
   context: RequestContext,
   local: Handler<A>,

@@ -1,4 +1,4 @@
-// Requests and responses list partitions under their topics. These take such lists apart by owner, and join them again.
+// Requests and responses list partitions under their topics. These take such lists apart by owner, answer them and join them.
 import { logNameOf } from "../../broker/topic.ts";
 import { ZERO_UUID } from "../../protocol/schema.ts";
 import type { RequestContext } from "../handler.ts";
@@ -11,11 +11,12 @@ interface Named {
   readonly topicId?: string;
 }
 
-type Listing<Field extends string> = Named & { readonly [F in Field]?: readonly unknown[] };
-type ItemOf<T extends Listing<Field>, Field extends string> = NonNullable<T[Field]>[number];
+export type Listing<Field extends string> = Named & { readonly [F in Field]?: readonly unknown[] };
+export type ItemOf<T extends Listing<Field>, Field extends string> = NonNullable<T[Field]>[number];
 
 const idOf = ({ topicId }: Named): string | undefined => (topicId === ZERO_UUID ? undefined : topicId);
-export const keyOf = (entry: Named): string => idOf(entry) ?? entry.name ?? entry.topic ?? "";
+const keyOf = (entry: Named): string => idOf(entry) ?? entry.name ?? entry.topic ?? "";
+export const partitionKey = (topic: Named, index: number | undefined): string => `${index} ${keyOf(topic)}`;
 
 /** One list of topics for each owner. `field` holds a topic's partitions. */
 export function splitTopics<Field extends string, T extends Listing<Field>>(
@@ -53,4 +54,17 @@ export function joinTopics<Field extends string, T extends Listing<Field>>(topic
     joined.set(keyOf(entry), known);
   }
   return [...joined.values()].map(({ entry, lists }) => ({ ...entry, [field]: lists.flat() }));
+}
+
+/** The same topics, with these fields added to each partition. */
+export function failEach<T extends { partitions: object[] }, Failure>(
+  topics: readonly T[],
+  failure: Failure,
+): { topics: (Omit<T, "partitions"> & { partitions: (T["partitions"][number] & Failure)[] })[] } {
+  return {
+    topics: topics.map((topic) => ({
+      ...topic,
+      partitions: topic.partitions.map((asked: T["partitions"][number]) => ({ ...asked, ...failure })),
+    })),
+  };
 }

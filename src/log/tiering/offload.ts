@@ -3,10 +3,10 @@ import { partitionPoint } from "../../base/search.ts";
 import { MIB } from "../../base/units.ts";
 import { ObjectError } from "../../objects/object-store.ts";
 import { abortedBetween } from "../aborted.ts";
+import { entriesBetween } from "../entries-between.ts";
 import type { LogConfig } from "../log-config.ts";
 import type { LogState } from "../log-state.ts";
-import { endOffsetOf, type SegmentSummary, type Stretch } from "../segment-summary.ts";
-import { entriesBetween } from "../time-lookup.ts";
+import { endOffsetOf, newestMsOf, type SegmentSummary, type Stretch } from "../segment-summary.ts";
 import { deleteBelow } from "./delete-below.ts";
 import { type Manifest, nextPage, withObjects } from "./manifest.ts";
 import { type Encoded, encodePage, keyBound, keyOf, ObjectWriter } from "./object-format.ts";
@@ -102,7 +102,7 @@ export class Offload {
       writer.addPart(batches, sizeBytes);
     }
     const maxTimestampMs = Math.max(...blocks.map((block) => block.maxTimestampMs));
-    return writer.finish("segment", blocks, maxTimestampMs >= 0 ? maxTimestampMs : lastWriteMs);
+    return writer.finish("segment", blocks, newestMsOf({ maxTimestampMs, lastWriteMs }));
   }
 
   async #store({ object, bytes }: Encoded, generation: number, batchBytes: number): Promise<void> {

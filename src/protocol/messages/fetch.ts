@@ -81,7 +81,7 @@ export const Fetch = api({
           firstOffset: int64,
         }).nullable(),
         preferredReadReplica: int32.since(11).default(-1),
-        records: records,
+        records,
       }),
     }),
     nodeEndpoints: array({

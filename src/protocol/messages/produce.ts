@@ -17,7 +17,7 @@ export const Produce = api({
       topicId: uuid.since(13),
       partitionData: array({
         index: int32,
-        records: records,
+        records,
       }),
     }),
   },

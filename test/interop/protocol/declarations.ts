@@ -1,12 +1,12 @@
 // Every declaration in src/protocol/messages, found by listing the folder, and generators of their values.
 // The unit tests in src/protocol use this too, so it needs only Node.js.
+
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import {
   decodeEmbedded,
   decodeRequest,
   decodeResponse,
-  encodeEmbedded,
   encodeRequest,
   encodeResponse,
 } from "../../../src/protocol/framing.ts";
@@ -18,6 +18,7 @@ import {
   type WireType,
   ZERO_UUID,
 } from "../../../src/protocol/schema.ts";
+import { encodeEmbedded } from "../../support/embedded-messages.ts";
 
 const FOLDER = new URL("../../../src/protocol/messages/", import.meta.url);
 

@@ -1,8 +1,9 @@
 import { present } from "../../../base/assert.ts";
+import { groupBy } from "../../../base/group-by.ts";
 import { allOver } from "../../../base/in-batches.ts";
 import type { Cluster } from "../../../client/cluster.ts";
 import { askEpochEnds, type EpochEnd } from "../../../client/epochs.ts";
-import { Layout, sharesOf, type TopicPartition } from "../../../client/layout.ts";
+import { Layout, type TopicPartition } from "../../../client/layout.ts";
 import { askOffsets, EARLIEST, Isolation, LATEST } from "../../../client/offsets.ts";
 import { Topic } from "../../../client/topic.ts";
 import { visibleConfigs } from "../../../client/topic-admin.ts";
@@ -80,7 +81,7 @@ export class SubscribedTopics {
 
   #checkNamed(partitions: readonly SubscribedPartition[]): void {
     const { topics, assigned } = this.subscription;
-    const byTopic = sharesOf(partitions, ({ topic }) => topic);
+    const byTopic = groupBy(partitions, ({ topic }) => topic);
     for (const topic of typeof topics === "function" ? [] : topics) {
       const found = byTopic.get(topic) ?? [];
       const lacking = assigned?.get(topic)?.find((wanted) => !found.some(({ partition }) => partition === wanted));
@@ -118,14 +119,14 @@ export async function epochEndsAt(layout: Layout, places: readonly Place[]): Pro
     return leaderEpoch === undefined ? [] : [{ place, topic, partition, epoch: epoch ?? leaderEpoch, leaderEpoch }];
   });
   const answers = await layout.askLeaders(questions, async (leader, share) => {
-    const byTopic = [...sharesOf(share, ({ topic }) => topic)];
+    const byTopic = [...groupBy(share, ({ topic }) => topic)];
     return (await allOver(byTopic.map(([topic, some]) => askEpochEnds(leader, topic, some)))).flat();
   });
   return new Map(answers.flatMap(([{ place }, end]) => (place.epoch === undefined ? [] : [[place, end]])));
 }
 
 export function positionOf(places: Iterable<Place>): TopicsPosition {
-  return [...sharesOf(places, ({ topic }) => topic)]
+  return [...groupBy(places, ({ topic }) => topic)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([topic, share]) => {
       const id = share[0]?.topicId;

@@ -1,3 +1,4 @@
+import { groupBy } from "../../../base/group-by.ts";
 import type { Broker } from "../../../broker/broker.ts";
 import type { Topic } from "../../../broker/topic.ts";
 import { DescribeLogDirs } from "../../../protocol/messages/describe-log-dirs.ts";
@@ -17,10 +18,10 @@ export const describeLogDirs = handler(DescribeLogDirs, async (request, { broker
     if (!rights.may("Describe", "Topic", topic.name)) continue;
     await openOwn(
       broker,
-      [...indexes].map((index) => [topic.id, index]),
+      indexes.map((index) => [topic.id, index]),
     );
     // As in Kafka, a partition that is unknown, offline or on another broker is left out.
-    const partitions = [...indexes].flatMap((partitionIndex) => {
+    const partitions = indexes.flatMap((partitionIndex) => {
       const log = topic.partitions.get(partitionIndex)?.log;
       return log ? { partitionIndex, partitionSize: log.sizeBytes } : [];
     });
@@ -29,15 +30,9 @@ export const describeLogDirs = handler(DescribeLogDirs, async (request, { broker
   return { results: [{ logDir: LOG_DIR, topics }] };
 });
 
-function wantedPartitions({ topics }: RequestOf<typeof DescribeLogDirs>, broker: Broker): Map<Topic, Set<number>> {
-  if (topics === null) return new Map(broker.topics.all().map((topic) => [topic, new Set(topic.indexes)]));
-  const wanted = new Map<Topic, Set<number>>();
-  for (const { topic: name, partitions } of topics) {
-    const topic = broker.topics.byName(name);
-    if (!topic) continue;
-    const indexes = wanted.get(topic) ?? new Set();
-    for (const index of partitions) indexes.add(index);
-    wanted.set(topic, indexes);
-  }
-  return wanted;
+function wantedPartitions({ topics }: RequestOf<typeof DescribeLogDirs>, broker: Broker): [Topic, number[]][] {
+  if (topics === null) return broker.topics.all().map((topic) => [topic, topic.indexes]);
+  return [...groupBy(topics, ({ topic }) => broker.topics.byName(topic))].flatMap(([topic, entries]) =>
+    topic ? [[topic, [...new Set(entries.flatMap(({ partitions }) => partitions))]]] : [],
+  );
 }

@@ -5,7 +5,7 @@ import { Metadata } from "../../../protocol/messages/metadata.ts";
 import { type ResponseInit, ZERO_UUID } from "../../../protocol/schema.ts";
 import { handler, type RequestContext } from "../../handler.ts";
 import { clusterOperations, denialById, denialToCreate } from "../guards.ts";
-import { distinctBy } from "../outcome.ts";
+import { distinctBy } from "../repeats.ts";
 import { leadersOf } from "./leaders.ts";
 import { partitionStates } from "./partition-states.ts";
 

@@ -1,18 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { ADMIN_RIGHTS } from "../../../../test/support/acls.ts";
+import { ConsumerProtocolSubscription, encodeEmbedded } from "../../../../test/support/embedded-messages.ts";
 import { ManualClock } from "../../../../test/support/manual-clock.ts";
 import { MemoryTables } from "../../../../test/support/memory-tables.ts";
 import { recordingLogger } from "../../../../test/support/recording-logger.ts";
 import { GroupCoordinator } from "../../../groups/coordinator.ts";
 import { ErrorCode } from "../../../protocol/error-codes.ts";
-import {
-  decodeRequest,
-  decodeResponse,
-  encodeEmbedded,
-  encodeRequest,
-  encodeResponse,
-} from "../../../protocol/framing.ts";
-import { ConsumerProtocolSubscription } from "../../../protocol/messages/consumer-protocol-subscription.ts";
+import { decodeRequest, decodeResponse, encodeRequest, encodeResponse } from "../../../protocol/framing.ts";
 import { groupHandlers } from "./index.ts";
 
 const ORDERS = { id: "AAAAAAAAAAAAAAAAAAAAAQ", name: "orders", partitionCount: 2 };

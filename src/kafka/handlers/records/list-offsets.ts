@@ -2,7 +2,7 @@ import { listOffset, type OffsetQuery } from "../../../broker/offsets.ts";
 import { ErrorCode } from "../../../protocol/error-codes.ts";
 import { ListOffsets } from "../../../protocol/messages/list-offsets.ts";
 import { handler } from "../../handler.ts";
-import { distinctBy, repeatedKeys } from "../outcome.ts";
+import { distinctBy, repeatedKeys } from "../repeats.ts";
 import { byPartition } from "./by-partition.ts";
 import { isolationOf } from "./isolation-level.ts";
 

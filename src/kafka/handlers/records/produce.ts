@@ -4,7 +4,7 @@ import { type ProduceOutcome, produceBatch, type RefusalDetail } from "../../../
 import { unknownTopic } from "../../../broker/topic-admin.ts";
 import { Produce } from "../../../protocol/messages/produce.ts";
 import type { RequestOf } from "../../../protocol/schema.ts";
-import { InflateAllowance } from "../../../records/check.ts";
+import { InflateAllowance } from "../../../records/allowance.ts";
 import { handler, type RequestContext } from "../../handler.ts";
 import { denialById } from "../guards.ts";
 import { type AnyRefusal, errorOf } from "../outcome.ts";

@@ -1,5 +1,6 @@
 import { SCRAM_MECHANISMS } from "../../../auth/directory.ts";
 import type { ScramUpsert } from "../../../auth/scram-changes.ts";
+import { groupBy } from "../../../base/group-by.ts";
 import { refuse } from "../../../base/refusal.ts";
 import { storeRefusal } from "../../../broker/store-refusal.ts";
 import { AlterUserScramCredentials } from "../../../protocol/messages/alter-user-scram-credentials.ts";
@@ -13,12 +14,7 @@ type Change = Request["deletions" | "upsertions"][number];
 
 /** Each user's changes are made together or not at all (KIP-554). Users lets only an admin make them. */
 export const alterUserScramCredentials = handler(AlterUserScramCredentials, async (request, context) => {
-  const changesByUser = new Map<string, Change[]>();
-  for (const change of [...request.deletions, ...request.upsertions]) {
-    const changes = changesByUser.get(change.name) ?? [];
-    changes.push(change);
-    changesByUser.set(change.name, changes);
-  }
+  const changesByUser = groupBy([...request.deletions, ...request.upsertions], ({ name }) => name);
   const results = [];
   for (const [user, changes] of changesByUser) {
     const refusal = refusalTo("Alter", context) ?? (await alter(context, user, changes).catch(storeRefusal));

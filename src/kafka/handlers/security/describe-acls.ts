@@ -1,4 +1,5 @@
-import { aclToWire, filterFromWire, type WireAcl } from "../../../protocol/acl-codes.ts";
+import { groupBy } from "../../../base/group-by.ts";
+import { aclToWire, filterFromWire } from "../../../protocol/acl-codes.ts";
 import { DescribeAcls } from "../../../protocol/messages/describe-acls.ts";
 import { handler } from "../../handler.ts";
 import { errorOf } from "../outcome.ts";
@@ -9,12 +10,7 @@ export const describeAcls = handler(DescribeAcls, async (request, context) => {
   const filter = filterFromWire(request);
   if (refusal || !filter) return errorOf(refusal ?? UNKNOWN_CODE);
 
-  const resources = new Map<string, WireAcl & { acls: WireAcl[] }>();
-  for (const acl of context.security.acls.find(filter).map(aclToWire)) {
-    const key = `${acl.resourceType} ${acl.patternType} ${acl.resourceName}`;
-    const resource = resources.get(key) ?? { ...acl, acls: [] };
-    resource.acls.push(acl);
-    resources.set(key, resource);
-  }
-  return { resources: [...resources.values()] };
+  const found = context.security.acls.find(filter).map(aclToWire);
+  const byResource = groupBy(found, (acl) => `${acl.resourceType} ${acl.patternType} ${acl.resourceName}`);
+  return { resources: [...byResource.values()].map((acls) => ({ ...acls[0], acls })) };
 });

@@ -3,7 +3,8 @@ import { foldName } from "../../../auth/names.ts";
 import { refuse } from "../../../base/refusal.ts";
 import { DescribeUserScramCredentials } from "../../../protocol/messages/describe-user-scram-credentials.ts";
 import { handler } from "../../handler.ts";
-import { errorOf, repeatedKeys } from "../outcome.ts";
+import { errorOf } from "../outcome.ts";
+import { repeatedKeys } from "../repeats.ts";
 import { refusalTo } from "./refusals.ts";
 
 export const describeUserScramCredentials = handler(DescribeUserScramCredentials, async ({ users }, context) => {

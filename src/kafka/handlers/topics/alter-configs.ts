@@ -5,7 +5,8 @@ import { AlterConfigs } from "../../../protocol/messages/alter-configs.ts";
 import { IncrementalAlterConfigs } from "../../../protocol/messages/incremental-alter-configs.ts";
 import type { ResponseInit } from "../../../protocol/schema.ts";
 import { handler, type RequestContext } from "../../handler.ts";
-import { type AnyRefusal, repeatedKeys, statusOf } from "../outcome.ts";
+import { type AnyRefusal, statusOf } from "../outcome.ts";
+import { repeatedKeys } from "../repeats.ts";
 import { configDenial, RESOURCE } from "./config-entries.ts";
 
 const OPERATIONS = ["set", "delete", "append", "subtract"] as const;

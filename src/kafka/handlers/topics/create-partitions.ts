@@ -2,7 +2,8 @@ import { refuse } from "../../../base/refusal.ts";
 import { CreatePartitions } from "../../../protocol/messages/create-partitions.ts";
 import type { RequestOf } from "../../../protocol/schema.ts";
 import { handler, type RequestContext } from "../../handler.ts";
-import { type AnyRefusal, distinctBy, repeatedKeys, statusOf } from "../outcome.ts";
+import { type AnyRefusal, statusOf } from "../outcome.ts";
+import { distinctBy, repeatedKeys } from "../repeats.ts";
 import { checkAssignments } from "./replicas.ts";
 
 export const createPartitions = handler(CreatePartitions, async (request, context) => {

@@ -7,7 +7,8 @@ import type { RequestOf } from "../../../protocol/schema.ts";
 import { handler } from "../../handler.ts";
 import type { View } from "../../view.ts";
 import { denialToCreate } from "../guards.ts";
-import { distinctBy, errorOf, repeatedKeys } from "../outcome.ts";
+import { errorOf } from "../outcome.ts";
+import { distinctBy, repeatedKeys } from "../repeats.ts";
 import { topicConfigEntries } from "./config-entries.ts";
 import { checkAssignments } from "./replicas.ts";
 

@@ -6,7 +6,8 @@ import { DeleteTopics } from "../../../protocol/messages/delete-topics.ts";
 import { ZERO_UUID } from "../../../protocol/schema.ts";
 import { handler, type RequestContext } from "../../handler.ts";
 import { denialById } from "../guards.ts";
-import { distinctBy, errorOf, repeatedKeys, statusOf } from "../outcome.ts";
+import { errorOf, statusOf } from "../outcome.ts";
+import { distinctBy, repeatedKeys } from "../repeats.ts";
 
 interface Target {
   readonly name: string | null;

@@ -5,7 +5,8 @@ import { checkTopicName } from "../../../broker/topic-rules.ts";
 import { DescribeConfigs } from "../../../protocol/messages/describe-configs.ts";
 import { handler } from "../../handler.ts";
 import type { View } from "../../view.ts";
-import { type AnyRefusal, distinctBy, errorOf } from "../outcome.ts";
+import { type AnyRefusal, errorOf } from "../outcome.ts";
+import { distinctBy } from "../repeats.ts";
 import { brokerConfigEntries, type ConfigEntry, configDenial, RESOURCE, topicConfigEntries } from "./config-entries.ts";
 
 export const describeConfigs = handler(

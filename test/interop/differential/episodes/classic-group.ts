@@ -1,11 +1,10 @@
 import { ErrorCode } from "../../../../src/protocol/error-codes.ts";
-import { encodeEmbedded } from "../../../../src/protocol/framing.ts";
-import { ConsumerProtocolSubscription } from "../../../../src/protocol/messages/consumer-protocol-subscription.ts";
 import { DescribeGroups } from "../../../../src/protocol/messages/describe-groups.ts";
 import { Heartbeat } from "../../../../src/protocol/messages/heartbeat.ts";
 import { JoinGroup } from "../../../../src/protocol/messages/join-group.ts";
 import { LeaveGroup } from "../../../../src/protocol/messages/leave-group.ts";
 import { SyncGroup } from "../../../../src/protocol/messages/sync-group.ts";
+import { ConsumerProtocolSubscription, encodeEmbedded } from "../../../support/embedded-messages.ts";
 import { createTopic, deleteTopics, type Episode, TIMEOUT_MS, wander } from "../episode.ts";
 import { type Caller, deleteGroup, groupProbes } from "../group-probes.ts";
 

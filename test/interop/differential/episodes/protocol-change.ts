@@ -1,12 +1,11 @@
-import { encodeEmbedded } from "../../../../src/protocol/framing.ts";
 import { ConsumerGroupDescribe } from "../../../../src/protocol/messages/consumer-group-describe.ts";
 import { ConsumerGroupHeartbeat } from "../../../../src/protocol/messages/consumer-group-heartbeat.ts";
-import { ConsumerProtocolSubscription } from "../../../../src/protocol/messages/consumer-protocol-subscription.ts";
 import { DeleteGroups } from "../../../../src/protocol/messages/delete-groups.ts";
 import { JoinGroup } from "../../../../src/protocol/messages/join-group.ts";
 import { LeaveGroup } from "../../../../src/protocol/messages/leave-group.ts";
 import { OffsetCommit } from "../../../../src/protocol/messages/offset-commit.ts";
 import { SyncGroup } from "../../../../src/protocol/messages/sync-group.ts";
+import { ConsumerProtocolSubscription, encodeEmbedded } from "../../../support/embedded-messages.ts";
 import { createTopic, deleteTopics, type Episode, TIMEOUT_MS, wander } from "../episode.ts";
 import { type Caller, deleteGroup, groupProbes, LONG_METADATA } from "../group-probes.ts";
 
