@@ -15,8 +15,10 @@ export default defineConfig({
     setupFiles: ["test/support/seed.ts"],
     // The default leaves a core free, which on two cores doubles the time.
     maxWorkers: "100%",
-    testTimeout: 30_000,
-    hookTimeout: 30_000,
+    // Limits only end what hangs, so they are far above what a busy machine needs.
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { interval: 10, timeout: 25_000 } },
     projects: [true, false].map((isolate) => ({
       extends: true,
       test: {

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { catalogRig, refusalOf } from "../../test/support/catalog-rig.ts";
+import { until } from "../../test/support/until.ts";
 import { THE_ADMIN } from "../base/caller.ts";
 import { parseTableName } from "../base/table-name.ts";
 import { CATALOG_API } from "./entries.ts";
@@ -216,7 +217,7 @@ describe("drops", () => {
     await admin.drop("table", name);
     tables.records("catalog").set(`remains/${id}`, JSON.stringify({ type: "remains", name: id, table: name, place }));
     await restart();
-    await vi.waitUntil(() => !tables.keys().some((key) => key.startsWith("remains/")), { interval: 2 });
+    await until(() => !tables.keys().some((key) => key.startsWith("remains/")));
     expect((await table("clicks")).storage_location).toMatch(/clicks\.\w{8}$/);
   });
 
@@ -231,7 +232,7 @@ describe("drops", () => {
     await expect(table("heir", "s3://lake/main/default/clicks")).rejects.toThrow("managed tables");
     buckets.isDown = false;
     await restart();
-    await vi.waitUntil(() => !tables.keys().some((key) => key.startsWith("remains/")), { interval: 2 });
+    await until(() => !tables.keys().some((key) => key.startsWith("remains/")));
     expect(readdirSync(join(place, "_delta_log"))).toEqual([]);
   });
 });

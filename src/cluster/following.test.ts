@@ -35,5 +35,5 @@ test("a broker that was not told finds a change by itself", async () => {
   await put(a, "1");
   expect(b.records.size).toBe(0);
   await clock.advance(FOLLOW_POLL_MS);
-  await expect.poll(() => b.records.get("k"), { interval: 1 }).toBe("1");
+  await expect.poll(() => b.records.get("k")).toBe("1");
 });

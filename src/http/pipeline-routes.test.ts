@@ -7,6 +7,7 @@ import { ManualClock } from "../../test/support/manual-clock.ts";
 import { MemoryCluster } from "../../test/support/memory-cluster.ts";
 import { MemoryTables } from "../../test/support/memory-tables.ts";
 import { recordingLogger } from "../../test/support/recording-logger.ts";
+import { until } from "../../test/support/until.ts";
 import { memoryUsers } from "../../test/support/users.ts";
 import { secretBox } from "../auth/sealing.ts";
 import { ApiError } from "../base/api-error.ts";
@@ -205,7 +206,7 @@ test("a deleted user's pipeline stops, passes to no namesake, and keeps its slot
 test("a user has a limited number of pipelines, and one check at a time, which has a deadline", async () => {
   const { loader, analyst, put, last, parts } = await rig();
   const hanging = expect(put(loader, "a", { text: "hang" })).rejects.toThrow("did not answer within 100 s");
-  const checking = await vi.waitUntil(last, { interval: 1 });
+  const checking = await until(last);
   await expect(put(loader, "b")).rejects.toThrow("Another pipeline of loader is being added");
   await put(analyst, "c");
   await parts.clock.advance(100_000);
@@ -226,7 +227,7 @@ test("the text is stored sealed, and a wrong key stops the pipeline alone", asyn
   expect(JSON.stringify([...parts.records.records])).not.toContain("in-the-file");
   const before = last();
   const reopened = new SavedPipelines(parts);
-  await vi.waitUntil(() => last() !== before, { interval: 1 });
+  await until(() => last() !== before);
   expect(last().start.job.text).toBe("password: in-the-file");
   await reopened.close();
   const locked = new SavedPipelines({ ...parts, secrets: secretBox("another-key") });
@@ -286,7 +287,7 @@ test("every broker learns how far a landing has come, and forgets that when the 
 
   const send = vi.spyOn(worker, "send");
   other.topics.hurry("1");
-  await vi.waitUntil(() => send.mock.calls.some(([{ type }]) => type === "hurry"), { interval: 1 });
+  await until(() => send.mock.calls.some(([{ type }]) => type === "hurry"));
   await other.topics.keep([]);
   await other.topics.keep([job]);
   expect(other.topics.landedOffset("1", "t", 0)).toBe(0);

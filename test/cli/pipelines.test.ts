@@ -72,7 +72,7 @@ test("the server runs a pipeline file, across its restarts, until it is paused o
 
   await run(["pipelines", "remove", "order-copy"]);
   expect([await reportOf("order-copy"), await countRows(pathOf("copy"))]).toEqual([undefined, 3]);
-}, 60_000);
+});
 
 test("a file that the server cannot run is refused with its line, and is not stored", async () => {
   const { file, run, reportOf } = await rig(() => "table: ${UNSET_TABLE}");

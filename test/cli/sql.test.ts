@@ -123,5 +123,5 @@ describe("with a server", () => {
     await command(["topics", "delete", "clicks"]);
     await server.program.until("the drop", async () => (await sql("DROP TABLE clicks")).code === 0, 20_000);
     expect(existsSync(join(location, "_delta_log", `${"0".repeat(20)}.json`))).toBe(false);
-  }, 120_000);
+  });
 });

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { encodeBatch } from "../../src/records/encode.ts";
 import { BATCH_HEADER_BYTES } from "../../src/records/header.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { until } from "../support/wire.ts";
+import { until } from "../support/until.ts";
 import { EAGER } from "./wire-topic.ts";
 
 test("KafkaJS, whose position moves only over records, gets past a segment that ends in an empty batch", async () => {

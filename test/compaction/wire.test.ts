@@ -4,7 +4,6 @@ import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { KorvetServer } from "../support/korvet-server.ts";
 import { EAGER, wireTopic } from "./wire-topic.ts";
 
-const SOON = { timeout: 20_000, interval: 20 };
 let server: KorvetServer;
 beforeAll(async () => {
   server = await KorvetServer.start({ KORVET_TOPICS_RETENTION_CHECK_MS: "20" });
@@ -39,7 +38,7 @@ test("the server compacts by itself, a fetch in a gap gets the next batch, and i
   await plain.produce(["a", "a"]);
   const topic = await wireTopic(server.port, EAGER);
   for (const keys of [["a", "b"], ["c"], ["c", "b", "d"], ["-d"]]) await topic.produce(keys, "lz4");
-  await expect.poll(() => topic.batches(), SOON).toEqual([[0], [3, 4], []]);
+  await expect.poll(() => topic.batches()).toEqual([[0], [3, 4], []]);
   expect(await topic.batches(2)).toEqual([[3, 4], []]);
   expect(await plain.batches()).toEqual([[0, 1]]);
   expect(await server.program.stop()).toBe(0);

@@ -38,7 +38,7 @@ function spansOf(input: Buffer) {
 }
 
 test("every version of every message is refused as malformed, or read as what it is written back as", {
-  timeout: 30_000 * EFFORT,
+  timeout: 60_000 * EFFORT,
 }, () => {
   let turn = 0;
   fuzz("messages", 2 * KINDS.length, {

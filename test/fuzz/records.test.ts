@@ -16,7 +16,7 @@ import { type Dice, EFFORT } from "./dice.ts";
 import { mutate, type Span } from "./mutate.ts";
 import { PAYLOADS } from "./payloads.ts";
 
-const OPTIONS = { timeout: 30_000 * EFFORT };
+const OPTIONS = { timeout: 60_000 * EFFORT };
 /** Decoders that share no code with our reading of the format. */
 const REFERENCES = { gzip: gunzipSync, lz4: decompressFrameSync };
 const HEADER_SPANS = Object.values(AT).map((start, at, starts): Span => [start, (starts[at + 1] ?? start + 1) - start]);

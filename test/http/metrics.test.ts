@@ -11,8 +11,9 @@ import { apiApp } from "../support/api-app.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
 import { MemoryCluster } from "../support/memory-cluster.ts";
 import { ALERTS, DASHBOARD_QUERIES, seriesIn, valuesOf } from "../support/metrics.ts";
+import { until } from "../support/until.ts";
 import { ADMIN_TOKEN } from "../support/users.ts";
-import { batchOf, until } from "../support/wire.ts";
+import { batchOf } from "../support/wire.ts";
 
 const PIPELINE = {
   name: "orders",

@@ -7,7 +7,8 @@ import { filterToWire } from "../../src/protocol/acl-codes.ts";
 import { allow, createAcls, creationsOf } from "../support/acls.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
 import { SimulatedDisk } from "../support/simulated-disk.ts";
-import { BY_NAME, batchOf, fetchRequest, produceRequest, until, valuesIn } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, batchOf, fetchRequest, produceRequest, valuesIn } from "../support/wire.ts";
 import { API } from "./rows.ts";
 import { errorsIn } from "./scene.ts";
 

@@ -6,7 +6,8 @@ import { SaslAuthenticate } from "../../src/protocol/messages/sasl-authenticate.
 import { SaslHandshake } from "../../src/protocol/messages/sasl-handshake.ts";
 import { allow, createAcls } from "../support/acls.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { BY_NAME, batchOf, fetchRequest, socketTo, until } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, batchOf, fetchRequest, socketTo } from "../support/wire.ts";
 import { API } from "./rows.ts";
 
 // Half of this is still more than a socket's own buffers take.

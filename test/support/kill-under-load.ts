@@ -3,7 +3,8 @@ import { isRetriable } from "../../src/protocol/error-codes.ts";
 import { InitProducerId } from "../../src/protocol/messages/init-producer-id.ts";
 import type { KorvetServer } from "./korvet-server.ts";
 import { recordsIn } from "./partitions.ts";
-import { batchOf, until, wireTo } from "./wire.ts";
+import { until } from "./until.ts";
+import { batchOf, wireTo } from "./wire.ts";
 
 const PARTITIONS = [0, 1, 2];
 const valueAt = (offset: number, index: number) => `${index}-${offset}-`.padEnd(offset % 7 ? 20 : 40_000, "x");

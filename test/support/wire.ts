@@ -1,7 +1,7 @@
 // Requests that tests of the wire protocol send again and again.
 import { once } from "node:events";
 import { connect } from "node:net";
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { Connection } from "../../src/client/connection.ts";
 import type { Login } from "../../src/client/sasl.ts";
 import type { Tls } from "../../src/client/transport.ts";
@@ -13,6 +13,7 @@ import { IncrementalAlterConfigs } from "../../src/protocol/messages/incremental
 import { ListOffsets } from "../../src/protocol/messages/list-offsets.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { checked, recordsIn } from "./partitions.ts";
+import { until } from "./until.ts";
 
 /** The last versions that name topics rather than give their ids. */
 export const BY_NAME = 12;
@@ -90,5 +91,3 @@ export async function socketTo(port: number) {
     },
   };
 }
-
-export const until = <T>(check: () => T | Promise<T>) => vi.waitUntil(check, { interval: 2, timeout: 20_000 });

@@ -18,7 +18,8 @@ import { memoryObjects } from "../support/memory-objects.ts";
 import { checked, recordsIn } from "../support/partitions.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { SimulatedDisk } from "../support/simulated-disk.ts";
-import { BY_NAME, batchOf, until, valuesIn } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, batchOf, valuesIn } from "../support/wire.ts";
 
 const TIERED = { "remote.storage.enable": true, "retention.ms": -1, "local.retention.bytes": 0 };
 const [EARLIEST, MAX_TIMESTAMP, EARLIEST_LOCAL, LATEST_TIERED, EARLIEST_UNCOPIED] = [-2, -3, -4, -5, -6];

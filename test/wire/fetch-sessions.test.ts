@@ -4,7 +4,8 @@ import { ErrorCode } from "../../src/protocol/error-codes.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { BY_NAME, until, valuesIn, wireTo } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, valuesIn, wireTo } from "../support/wire.ts";
 
 const batch = (value: string) => encodeBatch([{ timestampMs: 1, value: Buffer.from(value) }]);
 const from = (fetchOffset: number, indexes: number[], topic = "t") => [

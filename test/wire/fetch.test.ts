@@ -6,7 +6,8 @@ import { Metadata } from "../../src/protocol/messages/metadata.ts";
 import { OffsetForLeaderEpoch } from "../../src/protocol/messages/offset-for-leader-epoch.ts";
 import { readBatchHeader } from "../../src/records/header.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { BY_NAME, batchOf, until, valuesIn, wireTo } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, batchOf, valuesIn, wireTo } from "../support/wire.ts";
 
 async function withTopic(partitions = 1) {
   const server = await embeddedBroker();

@@ -17,7 +17,8 @@ import { Metadata } from "../../src/protocol/messages/metadata.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
 import { MemoryCluster } from "../support/memory-cluster.ts";
-import { BY_NAME, batchOf, fetchRequest, produceRequest, socketTo, until } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, batchOf, fetchRequest, produceRequest, socketTo } from "../support/wire.ts";
 
 const SHARED = { main: { host: "127.0.0.1", port: 9000 } };
 

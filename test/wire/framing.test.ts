@@ -10,7 +10,8 @@ import { JoinGroup } from "../../src/protocol/messages/join-group.ts";
 import { Metadata } from "../../src/protocol/messages/metadata.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { batchOf, fetchRequest, produceRequest, socketTo, until, valuesIn, wireTo } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { batchOf, fetchRequest, produceRequest, socketTo, valuesIn, wireTo } from "../support/wire.ts";
 
 const request = (api, version, body, correlationId = 1, clientId: string | null = "test") =>
   encodeRequest(api, version, { correlationId, clientId }, body);

@@ -9,8 +9,9 @@ import { Produce } from "../../src/protocol/messages/produce.ts";
 import { serverCertificate } from "../support/certificates.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
 import { ADMIN_TOKEN } from "../support/users.ts";
-import { batchOf, produceRequest, until, valuesIn, wireTo } from "../support/wire.ts";
+import { batchOf, produceRequest, valuesIn, wireTo } from "../support/wire.ts";
 
 const folder = scratchFolder();
 afterAll(folder.remove);

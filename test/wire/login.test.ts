@@ -17,8 +17,9 @@ import { SaslAuthenticate } from "../../src/protocol/messages/sasl-authenticate.
 import { SaslHandshake } from "../../src/protocol/messages/sasl-handshake.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
 import { ManualClock } from "../support/manual-clock.ts";
+import { until } from "../support/until.ts";
 import { ADMIN_TOKEN } from "../support/users.ts";
-import { socketTo, until, wireTo } from "../support/wire.ts";
+import { socketTo, wireTo } from "../support/wire.ts";
 
 const PASSWORD = "pässword, with = signs";
 const request = (api, version, body) => encodeRequest(api, version, { correlationId: 1, clientId: "test" }, body);

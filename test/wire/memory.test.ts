@@ -5,7 +5,8 @@ import { encodeRequest } from "../../src/protocol/framing.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
-import { batchOf, fetchRequest, produceRequest, socketTo, until, wireTo } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { batchOf, fetchRequest, produceRequest, socketTo, wireTo } from "../support/wire.ts";
 
 const HEADER = { correlationId: 1, clientId: "test" };
 const batchOfSize = (bytes) => batchOf([randomBytes(bytes / 2).toString("hex")]);

@@ -4,7 +4,8 @@ import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
 import { recordsIn } from "../support/partitions.ts";
-import { BY_NAME, batchOf, until, valuesIn } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { BY_NAME, batchOf, valuesIn } from "../support/wire.ts";
 
 const valueAt = (offset: number) => `${offset}`.padEnd(600 * KIB, `${offset}`);
 const offsetsIn = ({ records }) => recordsIn(records).map(({ offset }) => offset);

@@ -17,7 +17,8 @@ import { embeddedBroker } from "../support/embedded-broker.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { recordingLogger } from "../support/recording-logger.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { batchOf, fetchRequest, produceRequest, socketTo, until, valuesIn, wireTo } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { batchOf, fetchRequest, produceRequest, socketTo, valuesIn, wireTo } from "../support/wire.ts";
 
 const folder = scratchFolder();
 afterAll(folder.remove);

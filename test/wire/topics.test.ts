@@ -14,7 +14,8 @@ import { embeddedBroker, SETTINGS } from "../support/embedded-broker.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { recordingLogger } from "../support/recording-logger.ts";
 import { SimulatedDisk } from "../support/simulated-disk.ts";
-import { batchOf, until } from "../support/wire.ts";
+import { until } from "../support/until.ts";
+import { batchOf } from "../support/wire.ts";
 
 const TOPIC = { resourceType: 2, resourceName: "t" };
 

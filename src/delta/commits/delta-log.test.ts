@@ -186,5 +186,5 @@ describe("bookmarks", () => {
     };
     const names = fc.array(fc.constantFrom("p", "q"), { minLength: 2, maxLength: 4 });
     await fc.assert(fc.asyncProperty(names, fc.array(fault, { minLength: 60, maxLength: 60 }), run), { numRuns: 8 });
-  }, 60_000);
+  });
 });

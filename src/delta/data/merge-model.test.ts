@@ -67,7 +67,7 @@ test.each([
   { partitionColumns: ["p"], configuration: FEED },
   { partitionColumns: [], configuration: { ...FEED, ...VECTORS } },
   { partitionColumns: ["p"], configuration: { ...FEED, ...VECTORS }, isRemote: true },
-])("merges agree with a Map, and so does their feed: %j", { timeout: 120_000 }, async (options) => {
+])("merges agree with a Map, and so does their feed: %j", async (options) => {
   const property = fc.asyncProperty(fc.array(batch, { minLength: 5, maxLength: 5 }), async (batches) => {
     const table = new TableRig(duck, options);
     await table.append(rowsOf(COLUMNS, "SELECT range, ['a', 'b'][range % 2 + 1], 0 FROM range(10)"));

@@ -116,9 +116,7 @@ const histories = fc.array(fc.tuple(fc.noBias(kinds), fc.nat(4), fc.nat(59)), {
   size: "max",
 });
 
-test("no partition ever has two readers, and the group settles on a full, balanced assignment", {
-  timeout: 60_000,
-}, async () => {
+test("no partition ever has two readers, and the group settles on a full, balanced assignment", async () => {
   let handovers = 0;
   await fc.assert(
     fc.asyncProperty(histories, async (history) => {

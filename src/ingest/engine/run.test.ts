@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { FaultyObjects } from "../../../test/support/faulty-objects.ts";
 import { recordingLogger } from "../../../test/support/recording-logger.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { pairs, ScriptedDatabase, ScriptedLog } from "../../../test/support/scripted-source.ts";
+import { until } from "../../../test/support/until.ts";
 import { anyPath, testDuck } from "../../../test/support/workshop.ts";
 import { systemClock } from "../../base/clock.ts";
 import { UserError } from "../../base/user-error.ts";
@@ -112,7 +113,7 @@ describe("an interrupted load", () => {
     const table = rig(database);
     database.onChunk = async (chunk) => {
       if (chunk !== "t/2") return;
-      await vi.waitUntil(() => table.faulty.count("put", /\/1\.json$/), { interval: 2 });
+      await until(() => table.faulty.count("put", /\/1\.json$/));
       throw new UserError("Planned failure.", "");
     };
     await expect(table.run(options)).rejects.toThrow("Planned failure");
@@ -178,7 +179,7 @@ test("a load that starts over and gets no further is given up, and one whose upk
   const table = rig(database);
   database.onChunk = async (chunk) => {
     if (chunk !== "t/1") return;
-    await vi.waitUntil(() => run.status.load.rows === 2, { interval: 2 });
+    await until(() => run.status.load.rows === 2);
     database.plan += "!";
     throw new Error("Dropped.");
   };
@@ -311,7 +312,7 @@ describe("a stream", () => {
     await expect(table.run({ patienceMs: 1 })).rejects.toThrow("Injected");
     const run = table.start();
     const finished = run.run();
-    await vi.waitUntil(() => run.status.problem?.includes("Injected"), { interval: 2 });
+    await until(() => run.status.problem?.includes("Injected"));
     table.faulty.isDown = false;
     await finished;
     expect([await table.rows(), run.status.problem]).toEqual([pairs(4), undefined]);

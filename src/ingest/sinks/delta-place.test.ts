@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { recordingLogger } from "../../../test/support/recording-logger.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { pairs, ScriptedDatabase, ScriptedLog } from "../../../test/support/scripted-source.ts";
+import { until } from "../../../test/support/until.ts";
 import { anyPath, testDuck } from "../../../test/support/workshop.ts";
 import { ApiError } from "../../base/api-error.ts";
 import { systemClock as clock } from "../../base/clock.ts";
@@ -95,7 +96,7 @@ async function withJournal(change: (file: object) => object) {
   const entries = () => readdirSync(journal, { recursive: true }).filter((name) => String(name).endsWith("0.json"));
   database.onChunk = async (chunk) => {
     if (chunk !== "t/2") return;
-    await vi.waitUntil(() => entries().length > 0, { interval: 5 });
+    await until(() => entries().length > 0);
     throw new UserError("Planned failure.", "");
   };
   await expect(table.run()).rejects.toThrow("Planned");

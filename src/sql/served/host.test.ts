@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { ManualClock } from "../../../test/support/manual-clock.ts";
 import { recordingLogger } from "../../../test/support/recording-logger.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
+import { until } from "../../../test/support/until.ts";
 import { THE_ADMIN } from "../../base/caller.ts";
 import { MIB } from "../../base/units.ts";
 import { replay } from "./events.ts";
@@ -55,7 +56,7 @@ test("a quiet script is kept alive until its time is up, and holds its place mea
   const { run, clock, children, folder } = hostWith(never);
   const answer = run("SHOW TABLES");
   await expect(run("SHOW TABLES")).rejects.toMatchObject({ code: "RESOURCE_EXHAUSTED" });
-  await vi.waitUntil(() => children.length > 0);
+  await until(() => children.length > 0);
   await clock.advance(20_000);
   expect(await typesIn(answer)).toEqual(["running", "DEADLINE_EXCEEDED"]);
   expect([children[0].signalCode, readdirSync(folder.path)]).toEqual(["SIGKILL", []]);
@@ -66,7 +67,7 @@ test("a script waits for a client that does not read, and its crash is no end", 
   const answer = await run("SHOW TABLES");
   expect(children[0].send.mock.calls.map(([{ type }]) => type)).toEqual(["run", "reply"]);
   children[0].kill("SIGKILL");
-  await vi.waitUntil(() => children[0].signalCode);
+  await until(() => children[0].signalCode);
   expect(await typesIn(answer)).toEqual(["columns", "INTERNAL"]);
 });
 

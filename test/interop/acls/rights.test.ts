@@ -8,7 +8,8 @@ import { type Client, errorsIn, stageScene, succeeding, valuesAt } from "../../r
 import { allow, createAcls, deny } from "../../support/acls.ts";
 import { embeddedBroker } from "../../support/embedded-broker.ts";
 import { freePort } from "../../support/ports.ts";
-import { until, wireTo } from "../../support/wire.ts";
+import { until } from "../../support/until.ts";
+import { wireTo } from "../../support/wire.ts";
 import { Aliases } from "../differential/aliases.ts";
 import { compareReplies } from "../differential/compare.ts";
 import { Random } from "../differential/random.ts";

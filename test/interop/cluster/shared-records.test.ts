@@ -5,7 +5,8 @@ import { Metadata } from "../../../src/protocol/messages/metadata.ts";
 import { KorvetCluster } from "../../support/korvet-cluster.ts";
 import { korvet } from "../../support/korvet-server.ts";
 import { addUser, apiOf } from "../../support/secured-server.ts";
-import { until, wireTo } from "../../support/wire.ts";
+import { until } from "../../support/until.ts";
+import { wireTo } from "../../support/wire.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 
 let redis: RedisServer;

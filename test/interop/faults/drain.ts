@@ -3,7 +3,8 @@ import { DeleteRecords } from "../../../src/protocol/messages/delete-records.ts"
 import { DeleteTopics } from "../../../src/protocol/messages/delete-topics.ts";
 import { OffsetCommit } from "../../../src/protocol/messages/offset-commit.ts";
 import type { KorvetServer } from "../../support/korvet-server.ts";
-import { batchOf, until, valuesIn, wireTo } from "../../support/wire.ts";
+import { until } from "../../support/until.ts";
+import { batchOf, valuesIn, wireTo } from "../../support/wire.ts";
 
 /** Fills a small store, then reads, commits and deletes, after which writes must resume. `whenFull` may add trouble. */
 export async function expectToDrain(server: KorvetServer, whenFull = async () => {}) {
