@@ -69,6 +69,10 @@ test.each([
     },
   ],
   ["with a client that a fault left stuck", { fault: op("fault", "cut", 1), stuck: op("stuck", "transactor", 3) }],
+  [
+    "with two clients that one fault left stuck",
+    { fault: op("fault", "cut", 1), stuck: op("stuck", "transactor", 3), also: op("stuck", "reader", 6) },
+  ],
   ["with an acknowledgement that has no offset", { b: { offset: null } }],
   ["with a send that got no answer and landed", everywhere(at(8, "unanswered"))],
   [

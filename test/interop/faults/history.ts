@@ -36,7 +36,7 @@ interface Fields {
   table: { records: Placed[] };
   /** It is ok if it struck. The client is its kind. */
   fault: object;
-  /** librdkafka's transactor was replaced, as a call had outlasted its timeout. */
+  /** A librdkafka client was replaced: a call had outlasted its timeout, or a consumer's main thread had stopped. */
   stuck: object;
   /** A broker ended unasked. */
   crash: object;

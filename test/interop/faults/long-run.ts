@@ -41,7 +41,7 @@ await pLimit(Number(values["at-once"])).map(setups, async (setup) => {
   const { problems, keptIn } = await run.judge(() => run.strike(seed, kindsOf(setup), count));
   const faults = only(run.history, "fault", "ok");
   for (const [name, { length }] of groupBy(faults, ({ client }) => client)) (struck[name] ??= {})[setup] = length;
-  const counts = { ...tally(run.history), "stuck librdkafka transactors replaced": only(run.history, "stuck").length };
+  const counts = { ...tally(run.history), "stuck librdkafka clients replaced": only(run.history, "stuck").length };
   for (const [name, each] of Object.entries(counts)) (operations[name] ??= {})[setup] = each;
 
   const verdict = keptIn ? `FAILED; see ${keptIn}` : "no anomaly";

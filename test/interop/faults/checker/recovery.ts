@@ -31,9 +31,9 @@ export function notDrained({ polls, final }: Pick<Facts, "polls" | "final">) {
 
 /** A new client has no dropped broker to wait for, so each stuck one needs a fault of its own to excuse it. */
 function stuckWithoutFault(history: History) {
-  const faults = only(history, "fault");
-  return only(history, "stuck").filter(({ endMs }, at, all) => {
-    const bornMs = all[at - 1]?.endMs ?? 0;
+  const faults = [...only(history, "fault"), ...only(history, "rollback")];
+  return only(history, "stuck").filter(({ client, endMs }, at, all) => {
+    const bornMs = all.slice(0, at).findLast((earlier) => earlier.client === client)?.endMs ?? 0;
     return !faults.some((fault) => fault.endMs > bornMs && fault.startMs < endMs);
   });
 }

@@ -139,15 +139,24 @@ def transact(name="librdkafka-transactor"):
             pass
 
 
-def poll(name, reads, more):
+def read_while_alive(name, reads, more, offsets):
+    """Reads from `offsets` and advances them. Gives the consumer back only if librdkafka's main thread has stopped.
+
+    That thread can deadlock as it drops a broker (librdkafka#5476). It reports statistics by a timer whatever the
+    brokers do or leave undone, so a consumer that a broker stalls is not given up.
+    """
+    reports = []
     isolation = "read_uncommitted" if reads == "uncommitted" else "read_committed"
     defaults = {"group.id": name, "enable.auto.commit": False, "auto.offset.reset": "earliest", "check.crcs": True}
-    consumer = Consumer(settings(name, {**defaults, "isolation.level": isolation, **more}))
+    pulse = {"statistics.interval.ms": 2000, "stats_cb": reports.append}
+    consumer = Consumer(settings(name, {**defaults, **pulse, "isolation.level": isolation, **more}))
     if reads == "group":
         consumer.subscribe([TOPIC])
     else:
-        consumer.assign([TopicPartition(TOPIC, index, OFFSET_BEGINNING) for index in range(PARTITIONS)])
-    while True:
+        consumer.assign([TopicPartition(TOPIC, index, offset) for index, offset in enumerate(offsets)])
+    # Turns are counted rather than seconds, which also pass while this whole process is held up.
+    silent_turns = 0
+    while silent_turns < 75:
         start_ms, polled = now(), consumer.consume(500, 0.2)
         for error in filter(None, (each.error() for each in polled)):
             print(name, error, file=sys.stderr)
@@ -158,6 +167,20 @@ def poll(name, reads, more):
         ]
         if records:
             note("poll", name, start_ms, "ok", reads=reads, records=records)
+        for record in records:
+            offsets[record["partition"]] = record["offset"] + 1
+        silent_turns = 0 if reports else silent_turns + 1
+        reports.clear()
+    return consumer
+
+
+def poll(name, reads, more):
+    # The dead are kept, as closing one would never end.
+    offsets, dead = [OFFSET_BEGINNING] * PARTITIONS, []
+    while True:
+        start_ms = now()
+        dead.append(read_while_alive(name, reads, more, offsets))
+        note("stuck", name, start_ms, "ok")
 
 
 def start(work, *args):
