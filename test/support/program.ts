@@ -15,6 +15,8 @@ process.on("exit", () => {
 
 /** A child process whose output is kept. */
 export class Program {
+  /** Sees each one as it starts. */
+  static onStart = (_program: Program) => {};
   readonly child: ChildProcess;
   /** The exit code, or the name of the signal that ended it. */
   readonly exited: Promise<number | string>;
@@ -36,6 +38,7 @@ export class Program {
         resolve(code ?? signal);
       });
     });
+    Program.onStart(this);
   }
 
   get isRunning() {

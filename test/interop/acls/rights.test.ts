@@ -1,19 +1,20 @@
 // Puts the table of test/rights to Apache Kafka with its StandardAuthorizer, and to Korvet, and compares the replies.
 
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { type Acl, OPERATIONS } from "../../../src/base/acl.ts";
+import { OPERATIONS } from "../../../src/base/acl.ts";
 import { filterToWire } from "../../../src/protocol/acl-codes.ts";
 import { API, castOf, isListed, ROWS, titleOf, versionsOf } from "../../rights/rows.ts";
 import { type Client, errorsIn, stageScene, succeeding, valuesAt } from "../../rights/scene.ts";
 import { allow, createAcls, deny } from "../../support/acls.ts";
 import { embeddedBroker } from "../../support/embedded-broker.ts";
 import { freePort } from "../../support/ports.ts";
-import { until } from "../../support/until.ts";
 import { wireTo } from "../../support/wire.ts";
 import { Aliases } from "../differential/aliases.ts";
+import { BrokerLink } from "../differential/broker-link.ts";
 import { compareReplies } from "../differential/compare.ts";
 import { Random } from "../differential/random.ts";
 import { startReference } from "../differential/reference.ts";
+import { settleMetadata } from "../differential/settle.ts";
 import type { KafkaServer } from "../tools/kafka-server.ts";
 
 const PASSWORD = "password";
@@ -21,6 +22,7 @@ const PLAYS = ROWS.map((row, at) => ({ row, prefix: `row${at}`, cast: castOf(row
 const RANDOM_USERS = Array.from({ length: 40 }, (_, at) => `random${at}`);
 
 let kafka: KafkaServer;
+let link: BrokerLink;
 let saslPort: number;
 beforeAll(async () => {
   saslPort = await freePort();
@@ -34,25 +36,24 @@ beforeAll(async () => {
     "listener.name.sasl_plaintext.plain.sasl.jaas.config": `org.apache.kafka.common.security.plain.PlainLoginModule required ${users.join(" ")};`,
   };
   kafka = await startReference(config, { listeners: [`SASL_PLAINTEXT://127.0.0.1:${saslPort}`] });
+  link = new BrokerLink(kafka.port);
 });
-afterAll(() => kafka?.remove());
+afterAll(() => {
+  link?.close();
+  return kafka?.remove();
+});
 
-/** Kafka's broker learns of an ACL a moment after its controller has replied. */
-async function enact(admin: Client, acls: Acl[]) {
-  await createAcls(admin, ...acls);
-  await until(async () => (await admin.send(API.DescribeAcls, filterToWire(acls.at(-1)))).resources.length > 0);
-}
+/** Kafka's broker learns of a topic, an ACL or a user a moment after its controller has replied. */
+const untilKafkaKnows = () => settleMetadata(link);
 
 const logIntoKafka = (username: string) => wireTo(saslPort, { mechanism: "PLAIN", username, password: PASSWORD });
 
 async function stageAll(admin: Client) {
   for (const keyType of [0, 1]) await succeeding(admin, API.FindCoordinator, { keyType, coordinatorKeys: ["any"] });
   const scenes = await Promise.all(PLAYS.map(({ prefix }) => stageScene(admin, prefix)));
+  await untilKafkaKnows();
   await Promise.all(PLAYS.map(async ({ row }, at) => row.prepare?.(admin, scenes[at])));
-  await enact(
-    admin,
-    PLAYS.flatMap(({ cast }) => cast.flatMap(({ acls }) => acls)),
-  );
+  await createAcls(admin, ...PLAYS.flatMap(({ cast }) => cast.flatMap(({ acls }) => acls)));
   return scenes;
 }
 
@@ -68,6 +69,7 @@ test("each row is refused with the same reply as in Kafka, and let through by th
   const kafkaAdmin = await wireTo(kafka.port);
   const served = (await kafkaAdmin.send(API.ApiVersions, {}, 0)).apiKeys;
   const [kafkaScenes, korvetScenes] = [await stageAll(kafkaAdmin), await stageAll(korvet.client)];
+  await untilKafkaKnows();
   const differences = [];
   let requestCount = 0;
 
@@ -111,7 +113,8 @@ test("random ACLs give the same rights as in Kafka, and filters find and delete 
       random.mostly("*", "127.0.0.1", "127.0.0.2"),
     );
   const acls = RANDOM_USERS.flatMap((user) => random.list(1, 12, () => anyAcl(user)));
-  for (const admin of admins) await enact(admin, [...acls, allow("last", "Read", "Topic", "last")]);
+  for (const admin of admins) await createAcls(admin, ...acls);
+  await untilKafkaKnows();
 
   const lookUp = {
     topics: names.map((name) => ({ name })),
@@ -184,7 +187,7 @@ test("SCRAM credentials are altered, refused and described as in Kafka", async (
     ],
     deletions: [{ name: "nobody", mechanism: 1 }],
   });
-  await succeeding(admins[0], API.DescribeUserScramCredentials, { users: [{ name: "loader" }] });
+  await untilKafkaKnows();
   await expectSame(API.DescribeUserScramCredentials, {
     users: ["loader", "few", "odd", "odd"].map((name) => ({ name })),
   });

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import kafkajs from "kafkajs";
 import { expect } from "vitest";
 import { type KorvetServer, korvet } from "../../support/korvet-server.ts";
-import { PATIENTLY } from "../rollback/operator.ts";
+import { kafkaJs } from "../tools/kafkajs.ts";
 
-const { Kafka, logLevel, Partitioners, AclResourceTypes, AclOperationTypes, AclPermissionTypes } = kafkajs;
+const { Partitioners, AclResourceTypes, AclOperationTypes, AclPermissionTypes } = kafkajs;
 
 const ACL = {
   resourceType: AclResourceTypes.TOPIC,
@@ -39,7 +39,7 @@ export class Estate {
     this.#adminToken = readFileSync(join(server.env.KORVET_DATA_DIR, "admin-token"), "utf8").trim();
     const retry = { initialRetryTime: 20, retries: 10 };
     const sasl = { mechanism: "plain", username: "admin", password: this.#adminToken } as const;
-    this.#kafka = new Kafka({ brokers: [server.bootstrap], logLevel: logLevel.NOTHING, retry, sasl });
+    this.#kafka = kafkaJs(server.bootstrap, { retry, sasl });
   }
 
   /** Of the records in `orders`, only "committed" is. */
@@ -102,7 +102,7 @@ export class Estate {
   async untilLanded(rows: number, name = "orders") {
     const report = async () =>
       JSON.parse(await this.#call("GET", "pipelines")).pipelines.find((one) => one.name === name);
-    await expect.poll(report, PATIENTLY).toMatchObject({ rows });
+    await expect.poll(report).toMatchObject({ rows });
   }
 
   /** Read as `analyst`, which takes the user, its token and its grants. */

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { KorvetServer, korvet } from "../../support/korvet-server.ts";
 import { run } from "../../support/program.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { command, PATIENTLY } from "../rollback/operator.ts";
+import { command } from "../rollback/operator.ts";
 import { type RedisBuild, RedisServer } from "../tools/redis-server.ts";
 import { FULL } from "../tools/tier.ts";
 import { Estate } from "./estate.ts";
@@ -167,7 +167,7 @@ if (FULL) {
     const isLocal = (value: string) => spawnSync("grep", ["-rq", value, join(folder, "data/logs")]).status === 0;
     const produceUntilCold = async (value: string) => {
       expect(await korvet(["produce", "old"], { env: server.env, input: value }).exited).toBe(0);
-      await expect.poll(() => isLocal(value), PATIENTLY).toBe(false);
+      await expect.poll(() => isLocal(value)).toBe(false);
     };
     expect(isLocal("committed")).toBe(true);
 

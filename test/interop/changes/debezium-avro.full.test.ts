@@ -7,7 +7,7 @@ import { freePort } from "../../support/ports.ts";
 import { queryTable } from "../../support/tables.ts";
 import { allTypes } from "./all-types.ts";
 import { avroConverter, Debezium } from "./debezium.ts";
-import { PATIENTLY, Pipeline, usePostgres } from "./rig.ts";
+import { Pipeline, usePostgres } from "./rig.ts";
 
 const LOOKED_UP = ["numeric(5, -2)", "numeric(50, 4)", "timetz", "interval", "bit(3)", "int4range"];
 const KINDS = { kinds: allTypes("kinds", LOOKED_UP), odd: allTypes("odd") };
@@ -61,7 +61,7 @@ test("changes in Avro arrive as a load has them, as those in JSON do", async () 
   async function catchUp(table: string, lastId: number) {
     const run = pipeline.start();
     const hasRow = async () => (await queryTable(`${pipeline.path}/${table}`, `FROM t WHERE id = ${lastId}`))?.length;
-    await expect.poll(async () => !run.isRunning || (await hasRow()), PATIENTLY).toBeTruthy();
+    await expect.poll(async () => !run.isRunning || (await hasRow())).toBeTruthy();
     expect(await run.stop(), run.stderr).toBe(0);
     await pipeline.once();
     await pipeline.expectEqualToLoad();

@@ -5,7 +5,7 @@ import { queryTable } from "../../support/tables.ts";
 import { FULL } from "../tools/tier.ts";
 import { allTypes } from "./all-types.ts";
 import { Debezium, WITHOUT_SCHEMAS } from "./debezium.ts";
-import { PATIENTLY, Pipeline, toasted, usePostgres } from "./rig.ts";
+import { Pipeline, toasted, usePostgres } from "./rig.ts";
 import { createOrders, killWhileFollowing, killWhileLoading, startWriter } from "./writer.ts";
 
 // A row with one of these is looked up, which would hide how its other values are read.
@@ -43,7 +43,7 @@ function pipelineOf(source: object, topics: object) {
 async function catchUp(pipeline: Pipeline, lastId: number, path = pipeline.path) {
   const run = pipeline.start();
   const hasRow = async () => (await queryTable(path, `SELECT id FROM t WHERE id = ${lastId}`))?.length;
-  await expect.poll(async () => !run.isRunning || (await hasRow()), PATIENTLY).toBeTruthy();
+  await expect.poll(async () => !run.isRunning || (await hasRow())).toBeTruthy();
   expect(await run.stop(), run.stderr).toBe(0);
   await pipeline.once();
   return run.stderr;
@@ -122,7 +122,7 @@ test("without schemas a NULL stays NULL, under a default that is set later too, 
 
   const run = pipeline.start();
   await sql("INSERT INTO hidden VALUES (3)");
-  await expect.poll(() => queryTable(pipeline.path, "FROM t WHERE id = 3"), PATIENTLY).toHaveLength(1);
+  await expect.poll(() => queryTable(pipeline.path, "FROM t WHERE id = 3")).toHaveLength(1);
   await sql(`DELETE FROM hidden WHERE n IS NULL; ALTER TABLE hidden DROP CONSTRAINT hidden_pkey, ADD PRIMARY KEY (id, n);
     INSERT INTO hidden VALUES (1, 'twin', 2)`);
   expect([await run.exited, run.stderr]).toEqual([1, expect.stringContaining("primary key of hidden is no longer id")]);

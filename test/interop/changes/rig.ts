@@ -8,8 +8,6 @@ import { scratchFolder } from "../../support/scratch.ts";
 import { queryTable } from "../../support/tables.ts";
 import { PostgresServer } from "../tools/postgres-server.ts";
 
-export const PATIENTLY = { timeout: 120_000, interval: 200 };
-
 /** One server for the test file. */
 export function usePostgres(config: Record<string, string> = {}) {
   let server: PostgresServer;

@@ -9,7 +9,7 @@ import { recordingLogger } from "../../support/recording-logger.ts";
 import { countRows } from "../../support/tables.ts";
 import { anyPath, testDuck } from "../../support/workshop.ts";
 import { PostgresServer } from "../tools/postgres-server.ts";
-import { PATIENTLY, Pipeline, usePostgres } from "./rig.ts";
+import { Pipeline, usePostgres } from "./rig.ts";
 import { commitCount } from "./writer.ts";
 
 const duck = await testDuck();
@@ -19,7 +19,8 @@ const made = () =>
   sql("SELECT slot_name AS name FROM pg_replication_slots UNION ALL SELECT pubname FROM pg_publication");
 
 afterEach(async () => {
-  await sql("SELECT pg_terminate_backend(active_pid, 5000) FROM pg_replication_slots");
+  await sql("SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots");
+  await untilUnused();
   await sql("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots");
   for (const { name } of await made()) await sql(`DROP PUBLICATION ${name}`);
   await sql(
@@ -27,10 +28,14 @@ afterEach(async () => {
   );
 });
 
+/** The server lets go of a slot a moment after its reader has gone. */
+const untilUnused = () => expect.poll(() => sql("SELECT FROM pg_replication_slots WHERE active")).toEqual([]);
+
 async function loaded(changes = {}) {
   await sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
   const pipeline = new Pipeline(postgres(), { source: { dbtable: "t" }, changes: { slot: "ours", ...changes } });
   await pipeline.once();
+  await untilUnused();
   return pipeline;
 }
 
@@ -112,16 +117,14 @@ test("an idle slot advances without commits, outlives a restart, and goes when t
     "CREATE TABLE busy AS SELECT generate_series(1, 9999); SELECT pg_current_wal_lsn() AS lsn",
   );
   const commits = commitCount(pipeline);
-  await expect
-    .poll(() => sql(`SELECT FROM pg_replication_slots WHERE confirmed_flush_lsn > '${lsn}'`), PATIENTLY)
-    .toHaveLength(1);
+  await expect.poll(() => sql(`SELECT FROM pg_replication_slots WHERE confirmed_flush_lsn > '${lsn}'`)).toHaveLength(1);
   expect(commitCount(pipeline)).toBe(commits);
 
   // A shutdown waits for each replication client to have heard all.
   await postgres().program.stop("SIGINT");
   await postgres().start();
   await sql("INSERT INTO t VALUES (2)");
-  await expect.poll(() => countRows(pipeline.path), PATIENTLY).toBe(2);
+  await expect.poll(() => countRows(pipeline.path)).toBe(2);
   expect(await run.stop()).toBe(0);
 
   expect(JSON.parse((await pipeline.once("--plan", "--json")).stdout).changes.walHeldBytes).toBeGreaterThan(0);
@@ -148,6 +151,7 @@ test("the slot of another pipeline is refused", async () => {
   await loaded();
   const copy = new Pipeline(postgres(), { source: { dbtable: "t" }, changes: { slot: "ours" } });
   expect(await copy.refusal()).toContain("Another pipeline reads the replication slot ours");
+  await untilUnused();
   expect(await made()).toHaveLength(2);
 });
 
@@ -157,7 +161,7 @@ test("a new primary key stops the pipeline, until a full refresh", async () => {
   await pipeline.once();
   const run = pipeline.start();
   await sql("INSERT INTO t VALUES (1, 1)");
-  await expect.poll(() => countRows(pipeline.path), PATIENTLY).toBe(1);
+  await expect.poll(() => countRows(pipeline.path)).toBe(1);
   await sql("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id, a); INSERT INTO t VALUES (1, 2)");
   expect([await run.exited, run.stderr]).toEqual([1, expect.stringContaining("primary key of t is no longer id")]);
   expect(await pipeline.refusal()).toMatch(/by id, but[^]*by a, id[^]*--full-refresh/);

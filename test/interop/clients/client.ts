@@ -4,7 +4,7 @@ import { Program, type ProgramOptions } from "../../support/program.ts";
 export const CODECS = ["gzip", "snappy", "lz4", "zstd"] as const;
 export type Codec = (typeof CODECS)[number];
 
-interface Place {
+export interface Place {
   bootstrap: string;
   topic: string;
   /** For SASL_SSL, under librdkafka's names. Only the Python and Go drivers take them. */

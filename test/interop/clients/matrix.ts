@@ -1,7 +1,6 @@
-import { afterAll, beforeAll, beforeEach, describe } from "vitest";
+import { afterAll, beforeAll, describe } from "vitest";
 import { startTarget, type Target, type TargetName, type TargetOptions } from "../tools/targets.ts";
 import { FULL } from "../tools/tier.ts";
-import { showComplaints } from "./topic.ts";
 
 /** The targets of `shortTier`, or all three in a full run. */
 export function targetNames(shortTier: TargetName[]): TargetName[] {
@@ -19,7 +18,6 @@ export function onTargets(
     beforeAll(async () => {
       target = await startTarget(name, options);
     });
-    beforeEach(({ onTestFailed }) => onTestFailed(() => showComplaints(target.server.program)));
     afterAll(() => target?.remove());
     declare(() => target.server, name);
   });

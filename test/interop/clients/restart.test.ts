@@ -1,11 +1,11 @@
-import { beforeAll, describe, expect, onTestFailed, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { type ProxiedConnection, TcpProxy } from "../../support/tcp-proxy.ts";
 import { startTarget } from "../tools/targets.ts";
 import { FULL } from "../tools/tier.ts";
 import { CLIENTS, type ClientName, installClients } from "./clients.ts";
 import { Group } from "./group.ts";
 import { targetNames } from "./matrix.ts";
-import { finish, forThisTest, STEP, showComplaints, Topic } from "./topic.ts";
+import { finish, forThisTest, STEP, Topic } from "./topic.ts";
 
 const PAIRS: [writer: ClientName, reader: ClientName][] = [
   ["confluent-kafka", "confluent-kafka"],
@@ -43,7 +43,6 @@ describe.each(targetNames(["disk", "redis"]))("on %s", (name) => {
     const target = await startTarget(name, { advertisedPort: proxy.port });
     const { server } = target;
     onTestFinished(() => target.remove());
-    onTestFailed(() => showComplaints(server.program));
     proxy.targetPort = server.port;
 
     const client = await CLIENTS[writer]();

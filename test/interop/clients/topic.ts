@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { type Admin, Kafka, logLevel } from "kafkajs";
+import { type Admin } from "kafkajs";
 import { expect, onTestFinished } from "vitest";
 import type { Program } from "../../support/program.ts";
+import { kafkaJs } from "../tools/kafkajs.ts";
 import type { Client, Codec, Delivery, Message } from "./client.ts";
 
 export const PARTITIONS = [0, 1, 2, 3];
@@ -9,16 +10,9 @@ export const PARTITIONS = [0, 1, 2, 3];
 /** How long a scenario waits for one step. It is shorter than the members' session timeout. */
 export const STEP = { timeout: 45_000, interval: 20 };
 
-export function showComplaints({ child, stderr }: Program) {
-  if (stderr) console.error(`${child.spawnargs.join(" ")}\n${stderr.slice(-3000)}`);
-}
-
-/** Ends `program` with the current test, and shows what it complained of if the test failed. */
+/** Ends `program` with the current test. */
 export function forThisTest(program: Program) {
-  onTestFinished(async ({ task }) => {
-    await program.stop("SIGKILL");
-    if (task.result?.state === "fail") showComplaints(program);
-  });
+  onTestFinished(() => program.stop("SIGKILL"));
   return program;
 }
 
@@ -98,7 +92,7 @@ export class Topic {
   }
 
   async #administer<T>(work: (admin: Admin) => Promise<T>) {
-    const admin = new Kafka({ brokers: [this.bootstrap], logLevel: logLevel.NOTHING }).admin();
+    const admin = kafkaJs(this.bootstrap).admin();
     await admin.connect();
     return work(admin).finally(() => admin.disconnect());
   }

@@ -1,5 +1,5 @@
 // A transactional copier, and the landing of what it writes, through a kill -9 of the broker that serves both.
-import { Kafka, logLevel, Partitioners } from "kafkajs";
+import { Partitioners } from "kafkajs";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { placeOn } from "../../../src/cluster/placement.ts";
 import { DeleteTopics } from "../../../src/protocol/messages/delete-topics.ts";
@@ -7,11 +7,12 @@ import { shardIndexOf } from "../../../src/store/shards.ts";
 import { KorvetCluster } from "../../support/korvet-cluster.ts";
 import { queryTable } from "../../support/tables.ts";
 import { wireTo } from "../../support/wire.ts";
+import { kafkaJs } from "../tools/kafkajs.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 
 const COUNT = 60;
 const PER_TRANSACTION = 10;
-const POLL = { timeout: 60_000, interval: 100 };
 
 let redis: RedisServer;
 let cluster: KorvetCluster;
@@ -48,7 +49,7 @@ test("every record is copied and landed once", async () => {
   const [transactionalId, groupId] = [idOn(doomed.nodeId, "transactions"), idOn(survivor.nodeId, "groups")];
 
   const retry = { initialRetryTime: 100, maxRetryTime: 500, retries: 3 };
-  const kafka = new Kafka({ brokers: cluster.bootstrap.split(","), logLevel: logLevel.NOTHING, retry });
+  const kafka = kafkaJs(cluster.bootstrap, { retry });
   let hasKilled = false;
 
   /** Goes on from the group's offset, as a copier that starts does. Record `n` stands for offset `n` of "in". */
@@ -71,7 +72,7 @@ test("every record is copied and landed once", async () => {
         const topics = [{ topic: "in", partitions: [{ partition: 0, offset: String(next) }] }];
         await transaction.sendOffsets({ consumerGroupId: groupId, topics });
         if (next > COUNT / 2 && !hasKilled) {
-          await expect.poll(() => landingOn(survivor), POLL).toMatchObject({ rows: COUNT / 2, broker: doomed.nodeId });
+          await expect.poll(() => landingOn(survivor)).toMatchObject({ rows: COUNT / 2, broker: doomed.nodeId });
           hasKilled = true;
           await doomed.kill();
         }
@@ -81,9 +82,9 @@ test("every record is copied and landed once", async () => {
       await Promise.all([producer.disconnect(), admin.disconnect()]);
     }
   }
-  await vi.waitFor(copy, POLL);
+  await vi.waitFor(copy, PATIENTLY);
 
-  await expect.poll(() => landingOn(survivor), POLL).toMatchObject({ rows: COUNT, state: "following" });
+  await expect.poll(() => landingOn(survivor)).toMatchObject({ rows: COUNT, state: "following" });
   expect([hasKilled, (await landingOn(survivor)).broker === doomed.nodeId]).toEqual([true, false]);
   const table = await get(survivor, "/api/2.1/unity-catalog/tables/main.default.copies");
   const rows = await queryTable(table.storage_location, "SELECT n FROM t ORDER BY n");
@@ -92,4 +93,4 @@ test("every record is copied and landed once", async () => {
   // The partitions and the landing are on two brokers, and the deletion waits for word from all of them.
   const { responses } = await (await wireTo(survivor.port)).send(DeleteTopics, { topicNames: ["out"] }, 5);
   expect(responses).toMatchObject([{ errorCode: 0 }]);
-}, 150_000);
+});

@@ -27,7 +27,7 @@ test("behind one address, the owner of a partition judges the user who logged in
   expect(await errors()).toEqual(["TOPIC_AUTHORIZATION_FAILED"]);
   const denying = () =>
     servers.filter((server) => auditOf(server).some(({ user, outcome }) => user === "loader" && outcome === "denied"));
-  await expect.poll(() => denying().length, { timeout: 20_000 }).toBeGreaterThan(1);
+  await expect.poll(() => denying().length).toBeGreaterThan(1);
 
   const args = ["acls", "add", "loader", "--producer", "--consumer", "--topic", "orders", "--group-prefix", "any"];
   expect(await korvet(args, { env: servers[0].env }).exited).toBe(0);

@@ -8,7 +8,6 @@ import { RedisServer } from "../tools/redis-server.ts";
 
 const PARTITIONS = 96;
 const NOT_LEADER = "NOT_LEADER_OR_FOLLOWER";
-const eventually = <T>(check: () => Promise<T>) => expect.poll(check, { interval: 50, timeout: 60_000 });
 
 let redis: RedisServer;
 let cluster: KorvetCluster;
@@ -27,6 +26,11 @@ async function memberIdsAt({ env }: KorvetServer) {
   return (await reply.json()).members.map(({ nodeId }) => nodeId);
 }
 
+/** The third comes last: on waking, it would list all three from its old memory. */
+async function untilAllKnowAll() {
+  for (const server of cluster.servers) await expect.poll(() => memberIdsAt(server)).toEqual([1, 2, 3]);
+}
+
 /** The leader of each partition, by index. */
 async function leadersAt(server: KorvetServer, name: string) {
   const { topics } = await (await wireTo(server.port)).send(Metadata, { topics: [{ name }] });
@@ -36,6 +40,7 @@ async function leadersAt(server: KorvetServer, name: string) {
 /** A new topic, and one of its partitions that broker 3 leads and has written "first" to. */
 async function topicOnThird(name: string) {
   const [first, , third] = cluster.servers;
+  await untilAllKnowAll();
   const client = await wireTo(third.port);
   expect((await client.create(name, PARTITIONS)).error).toBe("NONE");
   const leaders = await leadersAt(first, name);
@@ -59,7 +64,7 @@ async function writeSecond(name: string, index: number) {
   const leader = cluster.withNodeId((await leadersAt(cluster.servers[0], name))[index]);
   const client = await wireTo(leader.port);
   const batch = batchOf(["second"], { ...PRODUCER, baseSequence: 1 });
-  await eventually(() => client.produce(name, batch, { index })).toMatchObject({ error: "NONE", baseOffset: 1 });
+  await expect.poll(() => client.produce(name, batch, { index })).toMatchObject({ error: "NONE", baseOffset: 1 });
   expect(await valuesAt(client, name, index)).toEqual(["first", "second"]);
   return client;
 }
@@ -67,7 +72,7 @@ async function writeSecond(name: string, index: number) {
 test("brokers take the lowest ids, and each knows the others", async () => {
   expect(cluster.servers.map(({ nodeId }) => nodeId)).toEqual([1, 2, 3]);
   expect(cluster.servers[1].program.stderr).toContain(`2, with 1 at ${cluster.servers[0].bootstrap}`);
-  for (const server of cluster.servers) await eventually(() => memberIdsAt(server)).toEqual([1, 2, 3]);
+  await untilAllKnowAll();
 });
 
 test.each(["kill", "terminate"] as const)(
@@ -77,7 +82,7 @@ test.each(["kill", "terminate"] as const)(
     const [first, , third] = cluster.servers;
     await third[how]();
     expect(await third.program.exited).toBe(how === "kill" ? "SIGKILL" : 0);
-    await eventually(() => memberIdsAt(first)).toEqual([1, 2]);
+    await expect.poll(() => memberIdsAt(first)).toEqual([1, 2]);
     expect(await leadersAt(first, how)).toEqual(leaders.map((id) => (id === 3 ? expect.toBeOneOf([1, 2]) : id)));
     const state = how === "kill" ? "dead" : "left";
     expect(await redis.cli("HVALS", "korvet:{table:brokers}")).toContain(`"nodeId":3,"state":"${state}"`);
@@ -99,7 +104,7 @@ test("a broker that was paused neither writes nor answers from its old memory, a
   const clients = await Promise.all([1, 2, 3, 4, 5].map(() => wireTo(third.port)));
   third.program.child.kill("SIGSTOP");
   onTestFinished(() => void third.program.child.kill("SIGCONT"));
-  await eventually(() => memberIdsAt(first)).toEqual([1, 2]);
+  await expect.poll(() => memberIdsAt(first)).toEqual([1, 2]);
   await writeSecond("paused", index);
 
   // These wait in its sockets, so it meets them as it wakes. It may refuse them, or answer as the new owner.
@@ -117,7 +122,7 @@ test("a broker that was paused neither writes nor answers from its old memory, a
     expect(error === "NONE" && offsets[at] >= 2 ? "current" : error).toBeOneOf(["current", NOT_LEADER]);
   }
 
-  await eventually(() => memberIdsAt(third)).toEqual([1, 2, 3]);
+  await untilAllKnowAll();
   const written = [...(late.error === "NONE" ? ["late"] : []), ...(next.error === "NONE" ? ["third"] : [])];
   const values = await valuesAt(clients[4], "paused", index);
   expect([...values.slice(0, 2), ...values.slice(2).sort()]).toEqual(["first", "second", ...written]);

@@ -168,7 +168,7 @@ test("brokers whose memory is full of requests or replies do not wait for each o
     clients.map((client, at) => client.produce(name, batch, { index: Math.floor(at / 5) })),
   );
   expect(written.filter(({ error }) => error !== "NONE")).toEqual([]);
-  const request = { ...fetchAll(name, () => 0, some), minBytes: 1, maxWaitMs: 500 };
+  const request = { ...fetchAll(name, () => 0, some), ...LONG_WAIT };
   const replies = await Promise.all(clients.map((client) => client.send(Fetch, request, BY_NAME)));
   expect(replies.filter((reply) => valuesOf(reply).length === 0)).toHaveLength(0);
 });

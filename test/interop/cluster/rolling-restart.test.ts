@@ -11,7 +11,6 @@ import { type PythonSession, startSpark } from "../tools/python-session.ts";
 import { threeBrokers } from "./three-brokers.ts";
 
 const PARTITION_COUNT = 12;
-const PATIENTLY = { timeout: 120_000, interval: 50 };
 
 const COPY = `
   servers = {"kafka.bootstrap.servers": bootstrap}
@@ -63,7 +62,7 @@ test.each(["direct addresses", "HAProxy"] as const)("with %s, Spark loses and re
 
   const untilCopied = async (count: number) => {
     const isOver = async () => copied.length >= count || failure !== undefined || !(await spark.eval("query.isActive"));
-    await expect.poll(isOver, PATIENTLY).toBe(true);
+    await expect.poll(isOver).toBe(true);
     expect([failure, await spark.eval("str(query.exception())")]).toEqual([undefined, "None"]);
   };
   await untilCopied(sentCount);

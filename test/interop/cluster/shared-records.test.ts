@@ -44,7 +44,7 @@ test("topics that two brokers make at once are one, and a deletion leaves no log
   expect(await logKeys()).not.toBe("");
   await clients[1].send(DeleteTopics, { topicNames: ["auto", "raced"] }, 5);
   expect((await clients[0].send(Metadata, { topics: null })).topics).toEqual([]);
-  await expect.poll(logKeys, { timeout: 20_000 }).toBe("");
+  await expect.poll(logKeys).toBe("");
 });
 
 test("a user, its rights and its end hold on the other broker", async () => {

@@ -1,5 +1,5 @@
 import { ListObjectsV2Command } from "@aws-sdk/client-s3";
-import { afterAll, beforeAll, expect, onTestFailed, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { MIB } from "../../../src/base/units.ts";
 import { KorvetServer, korvet } from "../../support/korvet-server.ts";
 import { startMinio } from "../tools/minio-server.ts";
@@ -45,7 +45,6 @@ async function topics(...args: string[]) {
 }
 
 test("a topic ten times Redis's maxmemory is written across two kills, and Spark reads it whole and from a time", async () => {
-  onTestFailed(() => console.error(server.program.stdout.slice(-4000)));
   // With local retention at its default, only the shortage of memory moves anything out.
   await topics("create", "big", "--partitions", String(PARTITIONS), "--set", "remote.storage.enable=true");
   await spark.eval(
@@ -97,5 +96,5 @@ test("a topic ten times Redis's maxmemory is written across two kills, and Spark
   expect(found / COUNT).toBeCloseTo(0.5, 1);
 
   await topics("delete", "big");
-  await vi.waitUntil(async () => (await coldBytes()) === 0, { timeout: 60_000, interval: 200 });
+  await expect.poll(coldBytes).toBe(0);
 }, 1_200_000);

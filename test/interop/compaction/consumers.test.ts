@@ -1,13 +1,14 @@
 import { fileURLToPath } from "node:url";
-import { Kafka, logLevel, Partitioners } from "kafkajs";
+import { Partitioners } from "kafkajs";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { EAGER, wireTopic } from "../../compaction/wire-topic.ts";
 import { KorvetServer } from "../../support/korvet-server.ts";
 import { Program } from "../../support/program.ts";
 import { CODECS } from "../clients/client.ts";
 import { finish, forThisTest, STEP } from "../clients/topic.ts";
-import { pythonWith } from "../tools/install.ts";
+import { confluentPython, pythonWith } from "../tools/install.ts";
 import { kafkaClass } from "../tools/kafka-server.ts";
+import { kafkaJs } from "../tools/kafkajs.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 
 const pathOf = (file: string) => fileURLToPath(new URL(file, import.meta.url));
@@ -17,7 +18,7 @@ let readers: Record<string, string[]>;
 beforeAll(async () => {
   const codecs = ["lz4==4.4.5", "python-snappy==0.7.3", "cramjam==2.15.1", "zstandard==0.26.0"];
   const kafkaPython = await pythonWith("kafka-python-3.0.13", ["kafka-python==3.0.13", ...codecs]);
-  const confluent = await pythonWith("confluent-kafka-2.16.2", ["confluent-kafka==2.16.2"]);
+  const confluent = await confluentPython();
   readers = {
     Java: ["java", ...(await kafkaClass(pathOf("ReadToEnd.java")))],
     librdkafka: [confluent, pathOf("read_to_end.py"), "librdkafka"],
@@ -44,7 +45,7 @@ async function withEmptyBatches({ port }: KorvetServer) {
 /** One producer's transactions of two records each. Offsets 0 to 5 go, and the log ends in an abort's marker alone. */
 async function withTransactions({ port, bootstrap }: KorvetServer) {
   const topic = await wireTopic(port, EAGER);
-  const producer = new Kafka({ brokers: [bootstrap], logLevel: logLevel.NOTHING }).producer({
+  const producer = kafkaJs(bootstrap).producer({
     transactionalId: topic.name,
     createPartitioner: Partitioners.DefaultPartitioner,
   });

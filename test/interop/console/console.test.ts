@@ -308,5 +308,7 @@ test("the policy stops a script and a request to another origin, and these tests
   await expect(page.evaluate("document.body.innerHTML = '<b>'")).rejects.toThrow(/TrustedHTML/);
   await expect(page.evaluate(`fetch("http://127.0.0.1:${rig.server.port}")`)).rejects.toThrow(/Failed to fetch/);
   await expect.poll(() => misdeeds.join()).toMatch(/Content Security Policy/);
+  // One refusal is logged in several messages.
+  await page.close();
   misdeeds.length = 0;
 });

@@ -37,13 +37,11 @@ export function useConsole(env: Record<string, string> = {}) {
         see: (text: string) => page.getByText(text).first().waitFor(),
         /** Waits until the table's rows, as lists of cell texts, match. */
         expectRows: (name: string) =>
-          expect.poll(
-            () =>
-              page
-                .getByRole("table", { name, exact: true })
-                .locator("tbody tr")
-                .evaluateAll((rows) => rows.map((row) => Array.from(row.children, (cell) => cell.textContent))),
-            { timeout: 60_000 },
+          expect.poll(() =>
+            page
+              .getByRole("table", { name, exact: true })
+              .locator("tbody tr")
+              .evaluateAll((rows) => rows.map((row) => Array.from(row.children, (cell) => cell.textContent))),
           ),
       };
     },

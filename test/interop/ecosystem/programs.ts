@@ -6,7 +6,7 @@ import { Program, run } from "../../support/program.ts";
 import { CLIENTS } from "../clients/clients.ts";
 import { goProgram } from "../clients/go-program.ts";
 import { forThisTest } from "../clients/topic.ts";
-import { cached, mavenJars, pythonWith } from "../tools/install.ts";
+import { cached, confluentPython, mavenJars } from "../tools/install.ts";
 import { KAFKA_VERSION, kafkaJars } from "../tools/kafka-server.ts";
 
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
@@ -37,7 +37,7 @@ async function java(jars: string, mainClass: string) {
 }
 
 async function confluent(role: string) {
-  const python = await pythonWith("confluent-kafka-2.16.2", ["confluent-kafka==2.16.2"]);
+  const python = await confluentPython();
   return [python, pathOf("drivers/confluent_driver.py"), role];
 }
 

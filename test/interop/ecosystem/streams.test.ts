@@ -71,5 +71,5 @@ onBrokers(["disk"], (server) => {
     const restored = jsonLines(counter).reduce((sum, each) => sum + each.restored, 0);
     expect(restored).toBeGreaterThanOrEqual(DIGITS.length);
     expect(restored).toBeLessThan(countedBefore / 2);
-  }, 600_000);
+  });
 });

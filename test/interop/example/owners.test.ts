@@ -12,6 +12,7 @@ import { addUser, apiOf } from "../../support/secured-server.ts";
 import { countRows, queryTable } from "../../support/tables.ts";
 import { batchOf, valuesIn, wireTo } from "../../support/wire.ts";
 import { startMinio } from "../tools/minio-server.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import { FULL } from "../tools/tier.ts";
 
 const ADMIN_TOKEN = "a-token-for-the-tests";
@@ -48,13 +49,10 @@ const acl = (verb: string, line: string) => run(["acls", verb, ...line.split(" "
 const add = ({ api }, name: string, file: object) =>
   api.call("PUT", `/api/v1/pipelines/${name}`, { fileName: name, text: stringify(file) });
 const reportLike = (name: string, fields: object) =>
-  vi.waitFor(
-    async () => {
-      const { pipelines } = await admin.call("GET", "/api/v1/pipelines");
-      expect(pipelines.find((line) => line.name === name)).toMatchObject(fields);
-    },
-    { interval: 50, timeout: 40_000 },
-  );
+  vi.waitFor(async () => {
+    const { pipelines } = await admin.call("GET", "/api/v1/pipelines");
+    expect(pipelines.find((line) => line.name === name)).toMatchObject(fields);
+  }, PATIENTLY);
 const failing = (problem: RegExp) => ({ state: "failing", problem: expect.stringMatching(problem) });
 
 test("a topic lands in a warehouse in a bucket with its owner's rights, as they come and go", async () => {

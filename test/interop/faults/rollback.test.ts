@@ -15,9 +15,7 @@ test("under relaxed durability, a rollback raises the epoch, is logged and fails
   const { site, workload } = run;
   const verdict = await run.judge(async () => {
     const [files, copy] = [join(site.redis.folder.path, "appendonlydir"), join(site.folder.path, "copy")];
-    site.redis.program.child.kill("SIGSTOP");
-    cpSync(files, copy, { recursive: true });
-    site.redis.program.child.kill("SIGCONT");
+    await site.redis.paused(() => cpSync(files, copy, { recursive: true }));
     for (let count = 0; count < 4; count++) await workload.progress(BOUND_MS);
 
     const startMs = nowMs();

@@ -5,7 +5,7 @@ import { Connection } from "../../../src/client/connection.ts";
 import { CreateTopics } from "../../../src/protocol/messages/create-topics.ts";
 import { Program } from "../../support/program.ts";
 import { goProgram } from "../clients/go-program.ts";
-import { pythonWith } from "../tools/install.ts";
+import { confluentPython } from "../tools/install.ts";
 import { nowMs, type Operation, PARTITIONS, TOPIC } from "./history.ts";
 import { type Site, TOKEN } from "./site.ts";
 
@@ -17,7 +17,7 @@ export const ALL_ROLES = {
 const LANDING = { "delta.table": `main.default.${TOPIC}`, "delta.value.format": "raw", "delta.flush.ms": "2000" };
 
 export async function installClients() {
-  const python = await pythonWith("confluent-kafka-2.16.2", ["confluent-kafka==2.16.2"]);
+  const python = await confluentPython();
   return {
     franz: [await goProgram("go-faults", new URL("clients/go", import.meta.url))],
     librdkafka: [python, fileURLToPath(new URL("clients/librdkafka.py", import.meta.url))],

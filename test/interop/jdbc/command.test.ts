@@ -1,10 +1,10 @@
 // `korvet ingest` on a real PostgreSQL, as a user meets it.
 import { existsSync, readdirSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { pipelineFile } from "../../support/pipeline-file.ts";
 import { countRows, queryTable } from "../../support/tables.ts";
 import { TcpProxy } from "../../support/tcp-proxy.ts";
 import { PostgresServer } from "../tools/postgres-server.ts";
-import { pipelineFor } from "./command.ts";
 
 const server = await PostgresServer.start();
 afterAll(() => server.remove());
@@ -12,6 +12,8 @@ await server.sql(`
   CREATE TABLE orders (id int PRIMARY KEY, place int, note text);
   INSERT INTO orders SELECT n, n, md5(n::text) FROM generate_series(1, 200000) n;
   CREATE TABLE "Line Items" AS SELECT 'NaN'::numeric(5, 2) AS price`);
+
+const pipelineFor = (source: object) => pipelineFile({ format: "jdbc", ...source });
 
 const TALLY = "SELECT count(*)::INT AS n, count(DISTINCT id)::INT AS ids FROM t";
 const WHOLE = [{ n: 200_000, ids: 200_000 }];

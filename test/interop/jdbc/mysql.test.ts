@@ -151,7 +151,7 @@ test("a query that is killed fails the chunk, and one under way ends with the pi
   for (const isKilled of [true, false]) {
     const { begin, abort, source } = await rig.open(from({ query }));
     const failure = rig.drain(await begin()).catch((error) => error);
-    await expect.poll(sleepers, { timeout: 20_000 }).toHaveLength(1);
+    await expect.poll(sleepers).toHaveLength(1);
     if (isKilled) await server.sql(`KILL ${Number((await sleepers())[0].id)}`);
     else abort.abort(new Error("stopped"));
     expect(await failure).toMatchObject(isKilled ? { name: "Error" } : { message: "stopped" });

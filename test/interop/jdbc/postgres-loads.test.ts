@@ -4,7 +4,8 @@ import { jdbcRig, refusal } from "../../support/jdbc-rig.ts";
 import { PostgresServer } from "../tools/postgres-server.ts";
 
 const rig = await jdbcRig();
-const server = await PostgresServer.start();
+// Cuts follow from statistics, which must not change at a moment of the server's choosing.
+const server = await PostgresServer.start({ config: { autovacuum: "off" } });
 afterAll(() => server.remove());
 
 beforeAll(() =>
@@ -204,7 +205,7 @@ describe("connections", () => {
     await asleep();
     abort.abort(new Error("stopped"));
     expect(await failure).toMatchObject({ message: "stopped" });
-    await expect.poll(connections, { timeout: 10_000 }).toBe(0);
+    await expect.poll(connections).toBe(0);
     expect(rig.spoolFiles()).toEqual([]);
   });
 

@@ -1,10 +1,10 @@
 // Tables of every common type, loaded by `korvet ingest`, beside what Spark's own JDBC reader gives.
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { pipelineFile } from "../../support/pipeline-file.ts";
 import { mavenJars } from "../tools/install.ts";
 import { MysqlServer } from "../tools/mysql-server.ts";
 import { PostgresServer } from "../tools/postgres-server.ts";
 import { startSpark } from "../tools/python-session.ts";
-import { pipelineFor } from "./command.ts";
 
 const DRIVERS = ["org.postgresql:postgresql:42.7.7", "com.mysql:mysql-connector-j:9.4.0"];
 const [postgres, mysql, spark] = await Promise.all([
@@ -123,7 +123,7 @@ test.each([
   async (_, preferTimestampNTZ, server, samples, driver) => {
     const partitioning = { partitionColumn: "id", lowerBound: 1, upperBound: 3, numPartitions: 2 };
     const options = { ...server.options, dbtable: "samples", driver, preferTimestampNTZ, ...partitioning };
-    const { path, run } = pipelineFor(options);
+    const { path, run } = pipelineFile({ format: "jdbc", ...options });
     await run();
     const [ours, theirs] = await spark.eval(
       `

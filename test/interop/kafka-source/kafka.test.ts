@@ -20,6 +20,7 @@ import { countRows, queryTable } from "../../support/tables.ts";
 import { optionsOf } from "../../support/workshop.ts";
 import { Client, eventually } from "../../transactions/client.ts";
 import { kafkaClass } from "../tools/kafka-server.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import { FULL } from "../tools/tier.ts";
 import { makeCertificates, STORE_PASSWORD } from "./certificates.ts";
 import { CONNECTION_STRING, SCRAM_PASSWORD, SESSION_MS, securedKafka } from "./secured-kafka.ts";
@@ -67,7 +68,8 @@ async function write(topic: Topic, from: number, to: number, { codec = "lz4" as 
 
 async function newTopic(partitions = 1, name: string = randomUUID()) {
   await createTopic(cluster, name, partitions, []);
-  return Topic.open(cluster, name, { autoCreate: true });
+  // Kafka's broker learns of the topic a moment after its controller has replied.
+  return vi.waitUntil(() => Topic.find(cluster, name), PATIENTLY);
 }
 
 function pipeline(source: object, sink?: object) {
@@ -206,7 +208,7 @@ describe("korvet ingest", () => {
     expect(await lossy.numbers()).toEqual([0, 1, 5]);
 
     await deleteTopic(cluster, topic.name);
-    await vi.waitUntil(async () => (await Topic.find(cluster, topic.name)) === undefined, 30_000);
+    await expect.poll(() => Topic.find(cluster, topic.name)).toBeUndefined();
     await write(await newTopic(1, topic.name), 0, 8);
     expect(await lossy.once()).toContain("was deleted and created again");
     expect(await lossy.once({}, "--full-refresh")).toBe("");

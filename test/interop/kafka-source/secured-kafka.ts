@@ -6,7 +6,8 @@ import { STORE_PASSWORD } from "./certificates.ts";
 export const CONNECTION_STRING =
   "Endpoint=sb://localhost/;SharedAccessKeyName=all;SharedAccessKey=a+b/c=;EntityPath=hub";
 export const SCRAM_PASSWORD = "s3cret-word";
-export const SESSION_MS = 1500;
+/** Kafka closes a connection whose request arrives late, so this leaves a busy machine some slack. */
+export const SESSION_MS = 5000;
 
 /**
  * Apache Kafka with three more listeners: `hubs` has SASL_SSL with PLAIN as Event Hubs has it, `scram` has SCRAM

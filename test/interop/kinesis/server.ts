@@ -1,15 +1,12 @@
 // kinesalite in this process, behind a proxy that can answer in its place.
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect } from "vitest";
-import { run } from "../../support/program.ts";
-import { cached } from "../tools/install.ts";
+import { npmPackage } from "../tools/install.ts";
 
-const PACKAGE = "kinesalite@3.3.3";
 const JSON_TYPE = { "content-type": "application/x-amz-json-1.1" };
 
 /** A call that fails, as when a killed client's is still open at the end, loses its connection. */
@@ -27,11 +24,7 @@ export async function listen(server) {
 }
 
 export async function startKinesis() {
-  const home = await cached("kinesalite", [PACKAGE], async (cwd) => {
-    mkdirSync(cwd);
-    writeFileSync(join(cwd, "package.json"), "{}");
-    await run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", PACKAGE], { cwd });
-  });
+  const home = await npmPackage("kinesalite", "3.3.3");
   const kinesalite = createRequire(join(home, "package.json"))("kinesalite");
   const server = kinesalite({ createStreamMs: 0, deleteStreamMs: 0, updateStreamMs: 0, shardLimit: 100 });
   const url = await listen(server);
@@ -75,7 +68,7 @@ export async function startKinesis() {
       await kinesis.call(action, body);
       const describe = async () => (await send("DescribeStreamSummary", { StreamName: body.StreamName })).body;
       const status = async () => (await describe()).StreamDescriptionSummary?.StreamStatus;
-      await expect.poll(status, { timeout: 30_000 }).toBe(action === "DeleteStream" ? undefined : "ACTIVE");
+      await expect.poll(status).toBe(action === "DeleteStream" ? undefined : "ACTIVE");
     },
     async put(StreamName, records) {
       const Records = records.map(([PartitionKey, data]) => ({

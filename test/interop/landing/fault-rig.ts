@@ -77,7 +77,7 @@ export class FaultRig {
         const latest = () => [...new Map(receipts.map((receipt) => [receipt.id % ACCOUNTS, receipt])).values()];
         const expected = "delta.merge.keys" in configs ? latest() : receipts;
         expect(audit([...expected, ...othersRows], await this.rowsOf(lake.table(topic)))).toEqual(CLEAN);
-        expect(await lake.report(topic)).toMatchObject({ state: "following", rows: receipts.length });
+        await lake.reportLike(topic, { state: "following", rows: receipts.length });
         return receipts;
       },
     };

@@ -44,7 +44,6 @@ const KILLS = [
 
 test.for(KILLS.slice(0, FULL ? undefined : 3))(
   "kill -9 of $victim, with the log on $store and tables on $place",
-  { timeout: FULL ? 900_000 : 300_000 },
   async ({ victim, store, place }, { task }) => {
     const redis = store === "Redis" ? await RedisServer.start() : undefined;
     onTestFinished(() => redis?.remove());

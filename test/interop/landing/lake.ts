@@ -3,12 +3,13 @@ import { expect, vi } from "vitest";
 import { objectOpener } from "../../../src/objects/open.ts";
 import { KorvetServer, korvet } from "../../support/korvet-server.ts";
 import { keysIn } from "../../support/objects-contract.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import type { Message, Producers } from "./producer.ts";
 import type { Warehouse } from "./warehouses.ts";
 
 const ADMIN_TOKEN = "a-token-for-the-tests";
 
-export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { interval: 30, timeout: 90_000 });
+export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { ...PATIENTLY, interval: 30 });
 
 /** A table, and the way to it. */
 export type Table = Pick<Warehouse, "url" | "env" | "storageOptions">;

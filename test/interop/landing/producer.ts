@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
-import { pythonWith } from "../tools/install.ts";
+import { confluentPython } from "../tools/install.ts";
 import { PythonSession } from "../tools/python-session.ts";
 
 type Bytes = string | { hex: string } | null;
@@ -28,7 +28,7 @@ export type Producers = Awaited<ReturnType<typeof startProducers>>;
 
 /** One Python process, for any number of confluent-kafka producers. */
 export async function startProducers() {
-  const python = new PythonSession(await pythonWith("confluent-kafka-2.16.2", ["confluent-kafka==2.16.2"]));
+  const python = new PythonSession(await confluentPython());
   await python.eval(`${readFileSync(new URL("producer.py", import.meta.url), "utf8")}\nmade = {}`);
   const make = async (code: string, args: object) => {
     const name = randomUUID();

@@ -79,9 +79,9 @@ export class S3Faults {
     await new Promise<void>((resolve) => {
       this.#proxy.onRequest = (chunk) => {
         if (writeIn(chunk) !== "data") return "forward";
-        this.mend();
+        // The writer's pause before it tries again mostly lets the old commit in first, and this makes sure.
+        this.#proxy.onRequest = (later) => (writeIn(later) === "commit" ? "cut" : "forward");
         resolve();
-        // The writer's pause before it tries again lets the old commit in first.
         return "cut";
       };
     });
@@ -89,6 +89,7 @@ export class S3Faults {
     socket.write(request);
     const [reply] = await once(socket, "data");
     socket.destroy();
+    this.mend();
     return reply.toString("latin1", 9, 12);
   }
 

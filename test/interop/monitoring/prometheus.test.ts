@@ -95,7 +95,10 @@ test("two brokers report each thing once, and every query of the dashboard has d
     PARTITIONS.map((partition) => ({ topic: "orders", partition, offset: 1 })),
   );
 
-  const scrapes = await Promise.all(targets().map(async (target) => (await call(target, "/metrics")).text()));
+  const scrapeAll = () => Promise.all(targets().map(async (target) => (await call(target, "/metrics")).text()));
+  // Scrapes that overlap share one answer, so the first may be that of an earlier one by Prometheus.
+  await scrapeAll();
+  const scrapes = await scrapeAll();
   for (const text of scrapes) await promtool(["check", "metrics"], text);
   const values = (name: string, labels?) => valuesOf(scrapes.join("\n"), `korvet_${name}`, labels);
   const [here, there] = values("topic_produced_records_total");
@@ -114,9 +117,9 @@ test("two brokers report each thing once, and every query of the dashboard has d
     const results = await Promise.all(DASHBOARD_QUERIES.map(({ expr }) => query(expr)));
     return DASHBOARD_QUERIES.filter((_, at) => results[at].length === 0);
   };
-  await expect.poll(empty, { timeout: 60_000, interval: 500 }).toEqual([]);
+  await expect.poll(empty, { interval: 500 }).toEqual([]);
   await expect
-    .poll(async () => (await call(targets()[1], "/api/v1/overview")).json(), { timeout: 20_000, interval: 250 })
+    .poll(async () => (await call(targets()[1], "/api/v1/overview")).json(), { interval: 250 })
     .toMatchObject({
       brokers: Array(2).fill({ status: { connections: expect.any(Number) } }),
       points: expect.toSatisfy((points) => points.some(({ produceP99Ms }) => produceP99Ms > 0)),
@@ -129,5 +132,5 @@ test("without Redis a broker is unready, and can still be scraped", async () => 
   await redis.kill();
   expect((await fetch(`http://${target}/ready`)).status).toBe(503);
   const healthy = async () => valuesOf(await (await call(target, "/metrics")).text(), "korvet_store_healthy");
-  await expect.poll(healthy, { timeout: 20_000 }).toEqual([0]);
+  await expect.poll(healthy).toEqual([0]);
 });

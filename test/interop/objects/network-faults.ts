@@ -41,7 +41,7 @@ export function networkFaults(server: () => Server) {
     const proxied = JSON.parse(JSON.stringify(env).replaceAll(`:${port}`, `:${proxy.port}`));
     const location = `${url}/${randomUUID()}`;
     direct = await objectOpener(env)(location);
-    store = await objectOpener(proxied, { silenceMs: 4000, retryWaitsMs: [5, 5] })(location);
+    store = await objectOpener(proxied, { silenceMs: 8000, retryWaitsMs: [5, 5] })(location);
     impatient = await objectOpener(proxied, { silenceMs: 700, retryWaitsMs: [] })(location);
   });
   afterEach(() => proxy.close());

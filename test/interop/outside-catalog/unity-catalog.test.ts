@@ -17,6 +17,7 @@ import { addUser, apiOf } from "../../support/secured-server.ts";
 import { countRows } from "../../support/tables.ts";
 import { batchOf, wireTo } from "../../support/wire.ts";
 import { startMinio } from "../tools/minio-server.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import { startUnityCatalog } from "./unity-server.ts";
 
 const minio = await startMinio();
@@ -39,7 +40,6 @@ const api = new OutsideApi(unity, clock);
 const outside = new CatalogClient(api);
 await outside.create("catalog", { name: "shop" });
 
-const eventually = <T>(check: () => Promise<T>) => vi.waitFor(check, { interval: 100, timeout: 30_000 });
 const columnsOf = async (table: string) =>
   (await outside.get("table", table)).columns.map(({ name, type_text }) => `${name} ${type_text}`);
 const entriesOf = (ddl: string, partitionColumns: string[] = []) =>
@@ -65,7 +65,7 @@ test("a topic lands in an external table, whose columns change in place", async 
     error: "NONE",
   });
   await client.produce("clicks", batchOf(['{"id":1}']));
-  const first = await eventually(() => outside.get("table", NAME));
+  const first = await vi.waitFor(() => outside.get("table", NAME), PATIENTLY);
   expect(first).toMatchObject({ table_type: "EXTERNAL", data_source_format: "DELTA" });
   expect(first.storage_location).toMatch(`${warehouse}/shop/web/clicks-`);
   expect(await countRows(first.storage_location, minio.env)).toBe(1);
@@ -79,7 +79,7 @@ test("a topic lands in an external table, whose columns change in place", async 
   await server.kill();
   await server.start();
   await (await wireTo(server.port)).produce("clicks", batchOf(['{"id":2,"page":{"url":"/"}}']));
-  await eventually(async () => expect(await columnsOf(NAME)).toContain("page struct<url:string>"));
+  await expect.poll(() => columnsOf(NAME)).toContain("page struct<url:string>");
   expect(await outside.get("table", NAME)).toMatchObject({ table_id: first.table_id });
   expect(await outside.grants({ type: "table", name: NAME })).toContainEqual({ principal, privileges: ["SELECT"] });
   expect(await run(["sql", `SHOW GRANTS ON TABLE ${NAME}; SHOW TABLES IN shop.web`])).toMatch(/SELECT.*clicks/s);

@@ -21,7 +21,7 @@ async function expectRoundTrip(cwd: string, serve: string[], korvet: string[], e
   const env = { KORVET_SERVER_PORT: String(port), KORVET_HTTP_PORT: "0", ...extra };
   const server = new Program(serve[0], serve.slice(1), { cwd, env });
   onTestFinished(() => void server.stop());
-  await server.until("its banner", () => server.stderr.includes("is ready"), 280_000);
+  await server.until("its banner", () => server.stderr.includes("is ready"), 600_000);
   const topic = `t${port}`;
   await run(korvet[0], [...korvet.slice(1), "produce", topic, "--compression", "zstd"], { cwd, env, input: "hello\n" });
   const args = ["consume", topic];

@@ -5,10 +5,10 @@ import { entry, failureOf, writableLog } from "../../support/store-contract/benc
 import { FULL } from "../tools/tier.ts";
 import {
   BUILDS,
+  change,
   clusterFor,
   eventually,
   fullTest,
-  paused,
   refusal,
   storeOn,
   untilHealthy,
@@ -23,11 +23,11 @@ function nameOn(shard: number, kind: "log" | "table") {
 }
 const HOME = Math.floor((slotOf("{store}") * 3) / 16384);
 const OTHER = (HOME + 1) % 3;
-const change = (value) => [{ key: "k", value }];
 
 describe.each(BUILDS)("a Cluster of %s", (build) => {
   test("slot migration, CLUSTER FAILOVER and a kill of a primary lose nothing under load", async () => {
-    const redis = await clusterFor({ build, replicas: 1, nodeTimeoutMs: 1000 });
+    // A primary that a slow sync holds up for this long is replaced unasked.
+    const redis = await clusterFor({ build, replicas: 1, nodeTimeoutMs: 4000 });
     const store = await storeOn({ uri: redis.uri.split(",")[0] });
     const load = new Load(store);
     await load.progress();
@@ -45,7 +45,7 @@ describe.each(BUILDS)("a Cluster of %s", (build) => {
     await load.progress();
     await (await redis.primary((HOME + 2) % 3)).kill();
     await load.progress();
-    expect(load.failures.fenced + (load.failures.unknown ?? 0)).toBeGreaterThan(0);
+    expect((load.failures.fenced ?? 0) + (load.failures.unknown ?? 0)).toBeGreaterThan(0);
     await load.verify(await storeOn(redis, { holder: "b" }));
   });
 
@@ -112,7 +112,7 @@ describe.each(BUILDS)("a Cluster of %s", (build) => {
     await redis.failover(HOME, "takeover");
     redis.heal();
     await load.progress();
-    await paused(await redis.primary(OTHER), () => load.progress());
+    await (await redis.primary(OTHER)).paused(() => load.progress());
     await redis.settled();
     await load.verify(store);
   });
@@ -146,7 +146,7 @@ describe.each(BUILDS)("a Cluster of %s", (build) => {
     const redis = await clusterFor({ build, replicas: 1, proxied: true, nodeTimeoutMs: 1000 });
     const [old, next] = redis.shards[0];
     await eventually(() => next.info("slave_repl_offset")).not.toBe("0");
-    await paused(old, async () => {
+    await old.paused(async () => {
       await eventually(() => next.info("role")).toBe("master");
       await redis.cutReplication(next);
     });

@@ -4,9 +4,7 @@ import { MAX_RESERVE_ENTRIES } from "../../../src/store/segments.ts";
 import { recordingLogger } from "../../support/recording-logger.ts";
 import { entry, expectEntries, failureOf, readAll, writableLog } from "../../support/store-contract/bench.ts";
 import { FULL } from "../tools/tier.ts";
-import { BUILDS, redisFor, storeOn, untilHealthy, untilProblem } from "./fixtures.ts";
-
-const change = (value) => [{ key: "k", value }];
+import { BUILDS, change, redisFor, storeOn, untilHealthy, untilProblem } from "./fixtures.ts";
 
 describe.each(BUILDS)("on %s", (build) => {
   test("appends stop short of maxmemory, all else works even past it, and a trim lets them resume", async () => {

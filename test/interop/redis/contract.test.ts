@@ -19,7 +19,8 @@ describe.each(FULL ? ALL : SHORT)("%s of %s", (topology, build) => {
   let redis;
   let namespaces = 0;
   beforeAll(async () => {
-    redis = await LAUNCHERS[topology].start({ build, replicas: 1 });
+    // No case expects a failover, so a stall of the machine must not bring one.
+    redis = await LAUNCHERS[topology].start({ build, replicas: 1, nodeTimeoutMs: 15_000, downAfterMs: 15_000 });
   });
   afterAll(() => redis.remove());
 

@@ -150,7 +150,7 @@ describe.each(BUILDS)("on %s", (build) => {
     const store = await storeOn(redis);
     await (await writableLog(store)).append([entry(0)]);
     const backup = join(redis.folder.path, "backup");
-    cpSync(aofFolder(redis), backup, { recursive: true });
+    await redis.paused(() => cpSync(aofFolder(redis), backup, { recursive: true }));
     const lost = await writableLog(store);
     await lost.append([entry(1)]);
     // The epoch of a broker that saw none of this rests on Redis's time alone.

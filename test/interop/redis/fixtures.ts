@@ -65,7 +65,7 @@ export async function refusal(uri: string, options: Options = {}) {
 }
 
 export function eventually(read: () => unknown) {
-  return expect.poll(read, { timeout: 40_000, interval: 20 });
+  return expect.poll(read, { interval: 20 });
 }
 
 export async function untilHealthy(store: Store) {
@@ -86,16 +86,7 @@ export async function openStreamOf(redis: RedisServer) {
   return `${LOG_KEY}:${await redis.cli("HGET", LOG_KEY, "open")}`;
 }
 
-/** Runs `task` while the server is stopped with SIGSTOP, its sockets open. */
-export async function paused<T>(redis: RedisServer, task: () => Promise<T>) {
-  const pid = Number(await redis.info("process_id"));
-  process.kill(pid, "SIGSTOP");
-  try {
-    return await task();
-  } finally {
-    process.kill(pid, "SIGCONT");
-  }
-}
+export const change = (value: string | undefined) => [{ key: "k", value }];
 
 /** Settings that disable commands, as managed services do. */
 export function without(...commands: string[]) {

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { entry, expectEntries, failureOf, readAll, stateOf, writableLog } from "../../support/store-contract/bench.ts";
 import type { TcpProxy } from "../../support/tcp-proxy.ts";
 import type { RedisServer } from "../tools/redis-server.ts";
-import { BUILDS, fullTest, keysOf, proxyTo, redisFor, storeOn, untilHealthy } from "./fixtures.ts";
+import { BUILDS, change, fullTest, keysOf, proxyTo, redisFor, storeOn, untilHealthy } from "./fixtures.ts";
 
 /** Lets Redis run the next command that holds `text`, and cuts the connection in place of the reply. */
 function loseReplyTo(proxy: TcpProxy, text: string) {
@@ -33,8 +33,6 @@ function delay(proxy: TcpProxy, redis: RedisServer, text: string) {
     return String(reply);
   };
 }
-
-const change = (value) => [{ key: "k", value }];
 
 describe.each(BUILDS)("on %s", (build) => {
   async function setUp() {
@@ -144,6 +142,6 @@ describe.each(BUILDS)("on %s", (build) => {
     proxy.onReply = () => "drop";
     await store.close();
     expect(await failureOf(store.table("t").get("k"))).toBe("unavailable");
-    await expect.poll(() => redis.cli("INFO", "clients"), { timeout: 10_000 }).toMatch(/connected_clients:1\s/);
+    await expect.poll(() => redis.cli("INFO", "clients")).toMatch(/connected_clients:1\s/);
   });
 });

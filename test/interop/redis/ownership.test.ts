@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { ManualClock } from "../../support/manual-clock.ts";
 import { entry, expectEntries, failureOf, readAll, writableLog } from "../../support/store-contract/bench.ts";
-import { BUILDS, eventually, fullTest, keysOf, proxyTo, redisFor, storeOn, untilProblem } from "./fixtures.ts";
+import { BUILDS, change, eventually, fullTest, keysOf, proxyTo, redisFor, storeOn, untilProblem } from "./fixtures.ts";
 
 const LEASES = "korvet:{store}:leases";
 const idsOf = (...stores) => new Set(stores.map(({ leases }) => leases.id));
-const change = (value) => [{ key: "k", value }];
 
 describe.each(BUILDS)("two live stores on %s", (build) => {
   test("of stores that race for a log, the one with the highest epoch owns it", async () => {

@@ -3,17 +3,15 @@ import { ManualClock } from "../../support/manual-clock.ts";
 import { entry, failureOf, writableLog } from "../../support/store-contract/bench.ts";
 import {
   BUILDS,
+  change,
   eventually,
   fullTest,
-  paused,
   redisFor,
   storeOn,
   untilHealthy,
   untilProblem,
   without,
 } from "./fixtures.ts";
-
-const change = (value) => [{ key: "k", value }];
 
 describe.each(BUILDS)("a managed %s with a declared replica", (build) => {
   async function setUp(options = {}, appendonly = "no") {
@@ -68,7 +66,7 @@ describe.each(BUILDS)("a managed %s with a declared replica", (build) => {
     const commits = () => Promise.all(Array.from({ length: 50 }, () => store.table("t").commit(change("v"))));
     expect(await callsIn(commits)).toMatchObject({ eval: 50, wait: 1 });
 
-    await paused(replica, async () => {
+    await replica.paused(async () => {
       await (await writableLog(await open({ durability: "relaxed" }))).append([entry(1)]);
     });
   });
@@ -89,7 +87,7 @@ describe.each(BUILDS)("a managed %s with a declared replica", (build) => {
     const { replica, open } = await setUp();
     const store = await open();
     const [first, second] = [await writableLog(store), await writableLog(store, "second")];
-    await paused(replica, async () => {
+    await replica.paused(async () => {
       expect(await failureOf(first.append([entry(0)]))).toBe("unknown");
       await untilProblem(store, new RegExp(`Missing: 127.0.0.1:${replica.port}`));
       expect(await failureOf(second.append([entry(0)]))).toBe("unavailable");

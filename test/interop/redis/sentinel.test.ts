@@ -1,9 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { entry, failureOf, writableLog } from "../../support/store-contract/bench.ts";
-import { BUILDS, eventually, fullTest, paused, sentinelFor, storeOn, untilHealthy, untilProblem } from "./fixtures.ts";
+import { BUILDS, change, eventually, fullTest, sentinelFor, storeOn, untilHealthy, untilProblem } from "./fixtures.ts";
 import { Load } from "./load.ts";
-
-const change = (value) => [{ key: "k", value }];
 
 describe.each(BUILDS)("Sentinel on %s", (build) => {
   test("a kill of the primary loses nothing; writes wait for it, across a restart too, until it is forgotten", async () => {
@@ -72,8 +70,8 @@ describe.each(BUILDS)("Sentinel on %s", (build) => {
     }
     const store = await storeOn(redis);
     const log = await writableLog(store);
-    await paused(bystander, () => log.append([entry(0)]));
-    expect(await paused(promotable, () => failureOf(log.append([entry(1)])))).toBe("unknown");
+    await bystander.paused(() => log.append([entry(0)]));
+    expect(await promotable.paused(() => failureOf(log.append([entry(1)])))).toBe("unknown");
     await untilHealthy(store);
   });
 });

@@ -8,6 +8,7 @@ import { freePort } from "../../support/ports.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { addUser, apiOf } from "../../support/secured-server.ts";
 import { batchOf, wireTo } from "../../support/wire.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import { PythonSession, startDeltalake } from "../tools/python-session.ts";
 import { FULL } from "../tools/tier.ts";
 import { registryPython } from "./python.ts";
@@ -74,7 +75,7 @@ const columnsOf = (table: string, lastOffset: number) =>
         {f["name"]: [spelt(f["type"])] + [None if v is None else str(v) for v in rows[f["name"]].to_pylist()] for f in fields}`,
         { path: join(folder.path, "main/default", table), lastOffset },
       ),
-    { interval: 100, timeout: 90_000 },
+    PATIENTLY,
   );
 
 test("Avro lands with its schema's types, through an evolution", async () => {
@@ -256,8 +257,7 @@ if (FULL) {
     const wire = await wireTo(outside.port, { mechanism: "PLAIN", username: "loader", password });
     await wire.create("own", 1, { "delta.table": "own", "delta.value.format": "registry", "delta.flush.ms": 1 });
     await wire.produce("own", batchOf([Buffer.from(hex, "hex")]));
-    const report = () =>
-      expect.poll(async () => (await admin.call("GET", "/api/v1/pipelines")).pipelines[0], { timeout: 90_000 });
+    const report = () => expect.poll(async () => (await admin.call("GET", "/api/v1/pipelines")).pipelines[0]);
     await report().toMatchObject({ rows: 0, problem: expect.stringContaining("lacks Describe") });
     await allow("-t private -o Describe");
     await report().toMatchObject({ rows: 1, rescued: 0 });

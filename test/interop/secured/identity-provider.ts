@@ -3,7 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 
-export const TOKEN_SECONDS = 8;
+/** librdkafka logs in again at nine tenths of this, and the last tenth must outlast a stall of the machine. */
+export const TOKEN_SECONDS = 25;
 
 /** A mock with `/keys`, and `/token` for the client-credentials grant. A token names the client, and is short-lived. */
 export async function startIdentityProvider() {

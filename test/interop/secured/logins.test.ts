@@ -24,12 +24,12 @@ test("kcat logs in with a client certificate, and not without one", async () => 
 });
 
 test("kcat and Java are told of a wrong password", async () => {
-  const complaints = await Promise.all([
-    site.complaint(`${kcat(site, { "sasl.password": "not the password" })} -L -m 3`),
-    site.complaint(`kafka-acls.sh --list ${javaOptions(site, javaLogin("PLAIN", "app", "not the password"))}`),
-  ]);
-  expect(complaints[0]).toContain("SASL authentication error");
-  expect(complaints[1]).toMatch(/SaslAuthenticationException: Authentication failed/);
+  const librdkafka = forThisTest(site.shell(`exec ${kcat(site, { "sasl.password": "not the password" })} -L -m 120`));
+  await librdkafka.until("its complaint", () => librdkafka.stderr.includes("SASL authentication error"));
+  await librdkafka.stop("SIGKILL");
+
+  const java = `kafka-acls.sh --list ${javaOptions(site, javaLogin("PLAIN", "app", "not the password"))}`;
+  expect(await site.complaint(java)).toMatch(/SaslAuthenticationException: Authentication failed/);
 });
 
 test("Java and confluent-kafka log in with a provider's token, and again on the same connection as it expires", async () => {
@@ -57,7 +57,7 @@ test("Java and confluent-kafka log in with a provider's token, and again on the 
   const known = new Set();
   site.proxy.onRequest = (_, connection) => known.add(connection) && "forward";
   send();
-  await expect.poll(() => site.values("renewed"), { timeout: 30_000, interval: 250 }).toHaveLength(2);
+  await expect.poll(() => site.values("renewed"), { interval: 250 }).toHaveLength(2);
 
   // The record of a producer that had to connect anew would be lost here.
   site.proxy.onRequest = (_, connection) => (known.has(connection) ? "forward" : "cut");

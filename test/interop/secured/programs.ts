@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { kcatPath } from "../clients/kcat.ts";
-import { pythonWith } from "../tools/install.ts";
+import { confluentPython } from "../tools/install.ts";
 import { kafkaClass } from "../tools/kafka-server.ts";
 
 const KAFKA_TOOLS = {
@@ -17,7 +17,7 @@ export async function installPrograms(folder: string) {
   const commands = {
     korvet: [process.execPath, fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url))],
     kcat: [await kcatPath()],
-    python: [await pythonWith("confluent-kafka-2.16.2", ["confluent-kafka==2.16.2"])],
+    python: [await confluentPython()],
   };
   for (const [name, main] of Object.entries(KAFKA_TOOLS)) commands[name] = ["java", ...(await kafkaClass(main))];
   mkdirSync(folder);

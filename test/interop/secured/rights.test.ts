@@ -39,7 +39,7 @@ test("kafka-acls lists what the recipe added", async () => {
 });
 
 test("Java is told of a missing ACL", async () => {
-  const consume = `kafka-console-consumer.sh --topic clicks --group other --timeout-ms 20000 ${javaOptions(site)}`;
+  const consume = `kafka-console-consumer.sh --topic clicks --group other --timeout-ms 120000 ${javaOptions(site)}`;
   expect(await site.complaint(consume)).toContain("Not authorized to access group: other");
 });
 

@@ -4,13 +4,12 @@ import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import { pipeline } from "node:stream";
 import { createServer } from "node:tls";
-import { afterAll, beforeAll, beforeEach } from "vitest";
+import { afterAll, beforeAll } from "vitest";
 import { KorvetServer } from "../../support/korvet-server.ts";
 import { freePort } from "../../support/ports.ts";
 import { Program } from "../../support/program.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { TcpProxy } from "../../support/tcp-proxy.ts";
-import { showComplaints } from "../clients/topic.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 import { startIdentityProvider } from "./identity-provider.ts";
 import { installPrograms } from "./programs.ts";
@@ -137,7 +136,6 @@ export class Site {
 export function useSite(options: SiteOptions = {}) {
   const site = new Site();
   beforeAll(() => site.start(options));
-  beforeEach(({ onTestFailed }) => onTestFailed(() => showComplaints(site.server.program)));
   afterAll(() => site.stop());
   return site;
 }

@@ -3,7 +3,6 @@ import { cpSync, existsSync, readFileSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../../support/program.ts";
-import { PATIENTLY } from "../rollback/operator.ts";
 import { condaBin } from "../tools/install.ts";
 import { Container, DOCKERFILE, volume } from "./container.ts";
 
@@ -31,6 +30,6 @@ test("what the image holds serves the console and lands a table", async () => {
   expect((await fetch(`http://127.0.0.1:${container.env.KORVET_HTTP_PORT}/`)).status).toBe(200);
   await container.korvet(["topics", "create", "clicks", "--set", "delta.table=clicks", "--set", "delta.flush.ms=100"]);
   await container.korvet(["produce", "clicks"], '{"page": "/home"}\n');
-  await expect.poll(() => container.korvet(["sql", "--csv", "SELECT page FROM clicks"]), PATIENTLY).toContain("/home");
+  await expect.poll(() => container.korvet(["sql", "--csv", "SELECT page FROM clicks"])).toContain("/home");
   expect(await container.program.stop()).toBe(0);
 });

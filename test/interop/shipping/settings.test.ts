@@ -7,7 +7,6 @@ import { expect, onTestFinished, test } from "vitest";
 import { checkExposure } from "../../../src/cli/exposure.ts";
 import { loadSettings } from "../../../src/cli/load-settings.ts";
 import { makeAuthority } from "../../support/certificates.ts";
-import { PATIENTLY } from "../rollback/operator.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 import { Container, IMAGE_ENV, volume } from "./container.ts";
 import { objectsIn, renderChart, renderCompose } from "./tools.ts";
@@ -125,6 +124,6 @@ test("the chart's brokers on Redis start together with TLS, and are unready but 
   expect(await healthCheck(first.container)).toBe(0);
 
   await valkey.kill();
-  await expect.poll(first.probes, PATIENTLY).toEqual({ started: 200, live: 200, ready: 503 });
+  await expect.poll(first.probes).toEqual({ started: 200, live: 200, ready: 503 });
   expect(await healthCheck(first.container)).toBe(1);
 });

@@ -1,20 +1,13 @@
 // None of these is given a command that talks to a Docker engine, a cluster or a registry.
-import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { run } from "../../support/program.ts";
-import { cached, condaBin, pythonWith } from "../tools/install.ts";
-
-const DOCKERFILE_UTILS = "dockerfile-utils@0.16.3";
+import { condaBin, npmPackage, pythonWith } from "../tools/install.ts";
 
 const [bin, python, npmHome] = await Promise.all([
   condaBin("shipping", ["kubernetes-helm=4.2.0", "docker-compose=5.5.1", "actionlint=1.7.12", "shellcheck=0.11.0"]),
   pythonWith("kubernetes-validate", ["kubernetes-validate==1.37.0"]),
-  cached("dockerfile-utils", [DOCKERFILE_UTILS], async (cwd) => {
-    mkdirSync(cwd);
-    writeFileSync(join(cwd, "package.json"), "{}");
-    await run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", DOCKERFILE_UTILS], { cwd });
-  }),
+  npmPackage("dockerfile-utils", "0.16.3"),
 ]);
 
 const env = { PATH: bin + delimiter + process.env.PATH, KUBECONFIG: "/dev/null", OTEL_SDK_DISABLED: "true" };

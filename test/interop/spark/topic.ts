@@ -1,11 +1,10 @@
 import { randomBytes } from "node:crypto";
-import kafkajs, { type Admin } from "kafkajs";
+import type { Admin } from "kafkajs";
 import { expect, vi } from "vitest";
+import { kafkaJs } from "../tools/kafkajs.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 import { type Batch, produce } from "./produce.ts";
 import type { Options } from "./spark-driver.ts";
-
-/** For what a broker does a moment after it has answered, and for a broker that is starting. */
-export const PATIENTLY = { timeout: 120_000, interval: 50 };
 
 /** The whole numbers from `from` up to, but without, `to`. */
 export const range = (from: number, to: number) => Array.from({ length: to - from }, (_, index) => from + index);
@@ -54,7 +53,7 @@ export class Topic {
 
   async delete() {
     await this.#admin((admin) => admin.deleteTopics({ topics: [this.name] }));
-    await expect.poll(() => this.exists(), PATIENTLY).toBe(false);
+    await expect.poll(() => this.exists()).toBe(false);
   }
 
   async exists() {
@@ -92,8 +91,7 @@ export class Topic {
 
   // A new client each time, so that no answer comes from cached metadata.
   async #admin<T>(action: (admin: Admin) => Promise<T>) {
-    const config = { brokers: [this.bootstrap], logLevel: kafkajs.logLevel.NOTHING, connectionTimeout: 30_000 };
-    const admin = new kafkajs.Kafka({ ...config, retry: { retries: 0 } }).admin();
+    const admin = kafkaJs(this.bootstrap, { retry: { retries: 0 } }).admin();
     try {
       await admin.connect();
       return await action(admin);

@@ -1,10 +1,11 @@
 // What stops a query on a real server. It needs no outside program, but too many processes for `npm test`.
 import { readdirSync } from "node:fs";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { MIB } from "../../../src/base/units.ts";
 import { KorvetServer } from "../../support/korvet-server.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { addUser, apiOf } from "../../support/secured-server.ts";
+import { PATIENTLY } from "../tools/patience.ts";
 
 const ENDLESS = "FROM range(1000000000000)";
 const temporary = scratchFolder();
@@ -32,7 +33,11 @@ test("a query ends when its client leaves, its token is revoked, its user is del
   leaving.abort();
   await server.program.until("its files were gone", () => readdirSync(temporary.path).length === 0);
 
-  const greedy = await post(reader, "SELECT length(repeat('x', 2000000000 + i)) FROM range(2) t(i)");
+  // Its place is free a moment after its files are gone.
+  const greedy = await vi.waitUntil(async () => {
+    const response = await post(reader, "SELECT length(repeat('x', 2000000000 + i)) FROM range(2) t(i)");
+    return response.status !== 429 && response;
+  }, PATIENTLY);
   expect(await lastEventOf(greedy)).toMatchObject({ type: "error", message: expect.stringContaining("of memory") });
 
   const admin = await apiOf(server);

@@ -1,20 +1,13 @@
-import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BlobServiceClient } from "@azure/storage-blob";
 import { freePort, isListening } from "../../support/ports.ts";
-import { Program, run } from "../../support/program.ts";
+import { Program } from "../../support/program.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { cached } from "./install.ts";
-
-const PACKAGE = "azurite@3.35.0";
+import { npmPackage } from "./install.ts";
 
 /** Microsoft's emulator of Blob Storage, with one empty container. `env` is what Korvet needs to reach it. */
 export async function startAzurite() {
-  const home = await cached("azurite", [PACKAGE], async (cwd) => {
-    mkdirSync(cwd);
-    writeFileSync(join(cwd, "package.json"), "{}");
-    await run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", PACKAGE], { cwd });
-  });
+  const home = await npmPackage("azurite", "3.35.0");
   const [account, container] = ["korvettest", "lake"];
   const accountKey = Buffer.from("the account key of Korvet's tests").toString("base64");
   const folder = scratchFolder();

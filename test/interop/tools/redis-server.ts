@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "../../support/ports.ts";
 import { Program, run } from "../../support/program.ts";
@@ -73,6 +73,19 @@ export class RedisServer {
   /** One field of INFO. */
   async info(field: string) {
     return new RegExp(`^${field}:(.*?)\\r?$`, "m").exec(await this.cli("info"))?.[1];
+  }
+
+  /** Runs `task` while the server is stopped with SIGSTOP: its sockets are open, and no write to a file is half done. */
+  async paused<T>(task: () => T | Promise<T>) {
+    const { program } = this;
+    const status = () => readFileSync(`/proc/${program.child.pid}/status`, "utf8");
+    program.child.kill("SIGSTOP");
+    try {
+      await program.until("it stood still", () => /^State:\s+T/m.test(status()));
+      return await task();
+    } finally {
+      program.child.kill("SIGCONT");
+    }
   }
 
   /** `kill -9`. */

@@ -8,7 +8,7 @@ const COMPRESSION = { none: CompressionTypes.None, gzip: CompressionTypes.GZIP }
 const task = JSON.parse(process.argv[3]);
 // KafkaJS would print its warnings and notices among our events.
 const logCreator = () => (entry) => console.error(entry.log);
-const kafka = new Kafka({ brokers: [task.bootstrap], logLevel: logLevel.WARN, logCreator });
+const kafka = new Kafka({ brokers: [task.bootstrap], connectionTimeout: 30_000, logLevel: logLevel.WARN, logCreator });
 const report = (kind, fields) => console.log(JSON.stringify({ kind, ...fields }));
 
 async function produce() {

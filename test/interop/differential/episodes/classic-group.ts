@@ -56,7 +56,8 @@ export const classicGroup: Episode = async (pair, random, groupId) => {
     const reply = await pair.ask(JoinGroup, { groupId, memberId, groupInstanceId, ...terms }, version, lane);
     const caller = { groupId, memberId: reply.memberId, generationId: reply.generationId, groupInstanceId };
     if (reply.errorCode === ErrorCode.MEMBER_ID_REQUIRED) return join(caller, lane);
-    callers.push(caller);
+    // A parked join ends at the same moment as another, and the order of the callers must not be left to chance.
+    if (!lane) callers.push(caller);
     return { ...caller, memberIds: reply.members.map((member) => member.memberId) };
   };
   const sync = (caller: Awaited<ReturnType<typeof join>>, protocolName = "range") => {
@@ -93,6 +94,7 @@ export const classicGroup: Episode = async (pair, random, groupId) => {
   await sync(leader);
   leader = await join(leader);
   let follower = await joining;
+  callers.push(follower);
   await probe();
   await sync(leader);
   await sync(follower);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import type { Rig } from "../rig.ts";
 import { entries, numbered } from "../rows.ts";
-import { PATIENTLY, range } from "../topic.ts";
+import { range } from "../topic.ts";
 
 export function maxOffsetsPerTrigger(rig: Rig) {
   test("tuned_read.py takes 25,000 records in batches of 10,000, 10,000 and 5,000", async () => {
@@ -38,7 +38,7 @@ export function availableNow(rig: Rig) {
     await topic.append(range(0, 250));
     const limited = topic.source({ maxOffsetsPerTrigger: 100 });
     const first = await rig.spark.stream(limited, { checkpoint, availableNow: true, held: true });
-    await expect.poll(() => first.isHeld(), PATIENTLY).toBe(true);
+    await expect.poll(() => first.isHeld()).toBe(true);
 
     let end = 250;
     const produceOne = () => topic.append([end++]);

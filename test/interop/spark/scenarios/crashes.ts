@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { PATIENTLY } from "../../tools/patience.ts";
 import type { Rig } from "../rig.ts";
 import { entries } from "../rows.ts";
-import { PATIENTLY, range, type Topic } from "../topic.ts";
+import { range, type Topic } from "../topic.ts";
 
 /** Producers that send each value once, and note the offset of those that were acknowledged. */
 class Producers {
@@ -49,9 +50,7 @@ export function crashes(rig: Rig) {
     async function flow() {
       const wanted = (await endOffset()) + 200;
       producers.start();
-      await expect
-        .poll(async () => (await query.rows()).length, { ...PATIENTLY, interval: 250 })
-        .toBeGreaterThan(wanted);
+      await expect.poll(async () => (await query.rows()).length, { interval: 250 }).toBeGreaterThan(wanted);
     }
 
     for (const victim of [rig.target.server, rig.target.redis].filter(Boolean)) {

@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import type { Rig } from "../rig.ts";
 import { entries, numbered } from "../rows.ts";
 import type { Options } from "../spark-driver.ts";
-import { PATIENTLY, range, type Topic } from "../topic.ts";
+import { range, type Topic } from "../topic.ts";
 
 /** Reads the topic to its end and stops. Returns a function that restarts, each time from that same checkpoint. */
 export async function readAndStop(rig: Rig, topic: Topic, expected: unknown[]) {
@@ -54,7 +54,7 @@ export function dataLoss(rig: Rig) {
       const log = rig.spark.watchLog();
       const query = await restart({ failOnDataLoss: false });
       expect(entries(await query.drain())).toEqual(numbered(logStart, 50));
-      await expect.poll(log, PATIENTLY).toContain("Cannot fetch offset 10");
+      await expect.poll(log).toContain("Cannot fetch offset 10");
       await topic.append([50]);
       expect(entries(await query.drain())).toEqual(numbered(logStart, 51));
     });

@@ -137,6 +137,6 @@ export function wrongAdvertisedAddress(rig: Rig) {
     await expect(reading).rejects.toThrow("Timed out waiting for a node assignment");
     if (!isKorvet) return;
     const warning = () => program.stdout.slice(loggedBefore).match(/^.*advertised.*\n/m)?.[0];
-    await expect.poll(warning, { timeout: 30_000 }).toContain(String(closedPort));
+    await expect.poll(warning).toContain(String(closedPort));
   });
 }

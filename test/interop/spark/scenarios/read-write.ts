@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Rig } from "../rig.ts";
 import { entries, numbered, places } from "../rows.ts";
-import { PATIENTLY, range } from "../topic.ts";
+import { range } from "../topic.ts";
 
 export function transformAndResume(rig: Rig) {
   test("transform.py parses JSON, writes to a new topic, and resumes from its checkpoint", async () => {
@@ -38,7 +38,7 @@ export function startingOffsets(rig: Rig) {
     await query.drain();
     await topic.produce({ records: [{ key: "user-1", value: "paid" }] });
     await query.drain();
-    await expect.poll(printed, PATIENTLY).toEqual([
+    await expect.poll(printed).toEqual([
       ["0", "0", "user-1", "signed up"],
       ["0", "1", "user-1", "paid"],
     ]);

@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import type { Rig } from "../rig.ts";
 import { places } from "../rows.ts";
 import type { Options } from "../spark-driver.ts";
-import { PATIENTLY, range, type Topic } from "../topic.ts";
+import { range, type Topic } from "../topic.ts";
 
 // Times below count milliseconds from here: recent, so that retention leaves the records alone.
 const ORIGIN = Date.now() - 3_600_000;
@@ -97,7 +97,7 @@ export function timestamps(rig: Rig) {
       await query.drain();
       await topic.append(["new"], 2);
       await query.drain();
-      await expect.poll(() => printed().map(String).sort(), PATIENTLY).toEqual(["0,12,900", "1,12,900", "2,0,new"]);
+      await expect.poll(() => printed().map(String).sort()).toEqual(["0,12,900", "1,12,900", "2,0,new"]);
     });
 
     test("records that DeleteRecords cut from a batch no longer match", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Rig } from "../rig.ts";
 import { entries, numbered, places } from "../rows.ts";
-import { PATIENTLY, range } from "../topic.ts";
+import { range } from "../topic.ts";
 import { readAndStop } from "./data-loss.ts";
 
 const QUICK_RETRIES = { "fetchOffset.retryIntervalMs": 10 };
@@ -47,7 +47,7 @@ export function topicChanges(rig: Rig) {
     const { kept, added, query } = await addAndDelete(false);
     await kept.append(["later"]);
     expect(places(await query.drain())).toEqual(["0@0=added", "0@0=kept", "0@1=later"]);
-    await expect.poll(log, PATIENTLY).toMatch(new RegExp(`${added.name}-0.* are gone`));
+    await expect.poll(log).toMatch(new RegExp(`${added.name}-0.* are gone`));
     expect(await added.exists()).toBe(false);
   });
 
@@ -56,7 +56,7 @@ export function topicChanges(rig: Rig) {
     const topic = await rig.topic().create();
     await topic.append(range(0, 10));
     const query = await rig.spark.stream(topic.source({ ...QUICK_RETRIES, failOnDataLoss: false }), { held: true });
-    await expect.poll(() => query.isHeld(), PATIENTLY).toBe(true);
+    await expect.poll(() => query.isHeld()).toBe(true);
     await topic.delete();
     await topic.create();
     await query.release();
@@ -85,7 +85,7 @@ export function topicChanges(rig: Rig) {
     const log = rig.spark.watchLog();
     const lenient = await restart({ ...QUICK_RETRIES, failOnDataLoss: false });
     expect(await lenient.drain()).toEqual([]);
-    await expect.poll(log, PATIENTLY).toContain("offset was changed from 10 to 3");
+    await expect.poll(log).toContain("offset was changed from 10 to 3");
     await topic.append(["d"]);
     expect(entries(await lenient.drain())).toEqual([[3, "d"]]);
   });

@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
 import kafkajs from "kafkajs";
 import { expect, onTestFinished, test } from "vitest";
+import { kafkaJs } from "../../tools/kafkajs.ts";
 import type { Rig } from "../rig.ts";
 import { entries } from "../rows.ts";
-import { PATIENTLY, type Topic } from "../topic.ts";
+import { type Topic } from "../topic.ts";
 
 // A reader that cannot get past a marker fails when this runs out.
 const READ_COMMITTED = { "kafka.isolation.level": "read_committed", "kafkaConsumer.pollTimeoutMs": 30_000 };
 
 /** Opens a transaction of a new producer and writes `values`. The function returned ends it. */
 async function open(topic: Topic, ...values: string[]) {
-  const kafka = new kafkajs.Kafka({ brokers: [topic.bootstrap], logLevel: kafkajs.logLevel.NOTHING });
+  const kafka = kafkaJs(topic.bootstrap);
   const producer = kafka.producer({
     transactionalId: randomUUID(),
     transactionTimeout: 300_000,
@@ -27,7 +28,7 @@ export function transactions(rig: Rig) {
   test("read_committed skips aborted records, stops at an open transaction, and passes a last marker", async () => {
     const [topic, checkpoint] = [await rig.topic().create(), rig.spark.newPath()];
     // KafkaJS asks for the last stable offset. A broker may answer EndTxn before it has written the marker.
-    const untilStableAt = (offset: number) => expect.poll(() => topic.bounds(), PATIENTLY).toEqual([[0, offset]]);
+    const untilStableAt = (offset: number) => expect.poll(() => topic.bounds()).toEqual([[0, offset]]);
     const batch = async (options = {}) => entries(await rig.spark.read(topic.source(options)));
 
     await (await open(topic, "a", "b"))("commit");
