@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Metadata } from "../src/protocol/messages/metadata.ts";
 import { expectNoLossAcross } from "./support/kill-under-load.ts";
 import { KorvetServer } from "./support/korvet-server.ts";
-import { batchOf, wireTo } from "./support/wire.ts";
+import { batchOf, KEPT, wireTo } from "./support/wire.ts";
 
 async function started() {
   const server = await KorvetServer.start();
@@ -23,7 +23,7 @@ test("kill -9 under load loses nothing acknowledged and stores nothing twice", a
 test("damage in mid-log takes that partition offline, keeps its bytes and fails /health", async () => {
   const server = await started();
   const before = await wireTo(server.port);
-  await before.create("t", 2);
+  await before.create("t", 2, KEPT);
   for (const index of [0, 0, 0, 1]) await before.produce("t", batchOf(["x".repeat(50_000)]), { index });
   await server.kill();
   const logs = join(server.env.KORVET_DATA_DIR, "logs");

@@ -3,12 +3,12 @@ import { Produce } from "../../src/protocol/messages/produce.ts";
 import { KorvetServer } from "../support/korvet-server.ts";
 import { freePort } from "../support/ports.ts";
 import { TcpProxy } from "../support/tcp-proxy.ts";
-import { commandWith } from "./command.ts";
+import { commandWith, inThisProcess } from "./command.ts";
 
 async function serve(env = {}) {
   const server = await KorvetServer.start(env);
   onTestFinished(() => server.remove());
-  return { server, ...commandWith(() => ["-b", server.bootstrap]) };
+  return { server, ...commandWith(() => ["-b", server.bootstrap], inThisProcess) };
 }
 
 test("a write whose acknowledgement is lost is sent again, and stored once", async () => {

@@ -4,10 +4,16 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DeleteTopics } from "../../src/protocol/messages/delete-topics.ts";
 import { queryTable } from "../support/tables.ts";
-import { batchOf, wireTo } from "../support/wire.ts";
-import { eventually, tableServer } from "./table-server.ts";
+import { until } from "../support/until.ts";
+import { batchOf, KEPT, wireTo } from "../support/wire.ts";
+import { tableServer } from "./table-server.ts";
 
-const LANDING = { "delta.table": "clicks", "delta.flush.ms": 50 };
+const { server, pathOf, reportLike, register, drop, run } = await tableServer({
+  KORVET_TOPICS_RETENTION_CHECK_MS: "20",
+});
+
+const landingIn = (table: string) => ({ ...KEPT, "delta.table": table, "delta.flush.ms": 50 });
+const logged = (words: string) => server.program.until(words, () => server.program.stdout.includes(words));
 const numbered = (...ids: number[]) => batchOf(ids.map((id) => `{"id":${id}}`));
 const idsIn = async (path: string) =>
   (await queryTable(path, "SELECT id::INT AS id FROM t ORDER BY 1")).map(({ id }) => id);
@@ -19,10 +25,9 @@ const childrenOf = (pid: number) =>
     .flatMap(([child, parent]) => (parent === pid ? [child] : []));
 
 test("a topic lands once, through the death of the process that lands it and of the server", async () => {
-  const { server, pathOf, reportLike, run } = await tableServer();
   expect(childrenOf(server.program.child.pid)).toEqual([]);
   let client = await wireTo(server.port);
-  await client.create("clicks", 2, LANDING);
+  await client.create("clicks", 2, landingIn("clicks"));
   await client.produce("clicks", batchOf(['{"id":1,"price":10}', "not JSON"]));
   await reportLike("clicks", {
     kind: "topic",
@@ -36,7 +41,7 @@ test("a topic lands once, through the death of the process that lands it and of 
   process.kill(worker, "SIGKILL");
   await client.produce("clicks", batchOf(['{"id":2,"price":9.99}']), { index: 1 });
   await reportLike("clicks", { rows: 3 });
-  expect(server.program.stdout).toContain("Its process was ended by SIGKILL");
+  await logged("Its process was ended by SIGKILL");
 
   await client.produce("clicks", numbered(3));
   await server.kill();
@@ -52,47 +57,45 @@ test("a topic lands once, through the death of the process that lands it and of 
 });
 
 test("a topic that is deleted and made again loses no record to its table, which is dropped only once detached", async () => {
-  const { server, pathOf, reportLike, drop } = await tableServer();
   const client = await wireTo(server.port);
-  await client.create("clicks", 1, { ...LANDING, "delta.flush.ms": 3_600_000 });
-  await eventually(() => queryTable(pathOf("clicks")));
-  await client.produce("clicks", numbered(1, 2, 3));
-  const { responses } = await client.send(DeleteTopics, { topics: [{ name: "clicks" }], timeoutMs: 20_000 });
+  await client.create("views", 1, { ...landingIn("views"), "delta.flush.ms": 3_600_000 });
+  await until(() => queryTable(pathOf("views")), 200);
+  await client.produce("views", numbered(1, 2, 3));
+  const { responses } = await client.send(DeleteTopics, { topics: [{ name: "views" }], timeoutMs: 20_000 });
   expect(responses[0].errorCode).toBe(0);
-  await client.create("clicks", 1, LANDING);
-  await client.produce("clicks", numbered(4));
-  await reportLike("clicks", { rows: 1 });
-  expect(await idsIn(pathOf("clicks"))).toEqual([1, 2, 3, 4]);
-  expect(Object.keys((await queryTable(pathOf("clicks")))[0]).slice(0, 2)).toEqual(["id", "_key"]);
+  await client.create("views", 1, landingIn("views"));
+  await client.produce("views", numbered(4));
+  await reportLike("views", { rows: 1 });
+  expect(await idsIn(pathOf("views"))).toEqual([1, 2, 3, 4]);
+  expect(Object.keys((await queryTable(pathOf("views")))[0]).slice(0, 2)).toEqual(["id", "_key"]);
 
-  expect(await drop("clicks")).toMatchObject({ status: 400, fix: expect.stringContaining("--unset delta.table") });
-  await client.configure("clicks", { "delta.table": null });
-  expect(await drop("clicks")).toMatchObject({ status: 200 });
-  expect(await queryTable(pathOf("clicks"))).toBeUndefined();
-  await client.configure("clicks", LANDING);
-  await reportLike("clicks", { rows: 1 });
-  expect(await idsIn(pathOf("clicks"))).toEqual([4]);
+  expect(await drop("views")).toMatchObject({ status: 400, fix: expect.stringContaining("--unset delta.table") });
+  await client.configure("views", { "delta.table": null });
+  expect(await drop("views")).toMatchObject({ status: 200 });
+  expect(await queryTable(pathOf("views"))).toBeUndefined();
+  await client.configure("views", landingIn("views"));
+  await reportLike("views", { rows: 1 });
+  expect(await idsIn(pathOf("views"))).toEqual([4]);
 });
 
 test("a stuck table shows in status and log, and holds back retention until it is put right", async () => {
-  const { server, pathOf, reportLike, register } = await tableServer({ KORVET_TOPICS_RETENTION_CHECK_MS: "20" });
-  await register("clicks");
-  const inTheWay = join(pathOf("clicks"), "notes.txt");
-  mkdirSync(pathOf("clicks"), { recursive: true });
+  await register("visits");
+  const inTheWay = join(pathOf("visits"), "notes.txt");
+  mkdirSync(pathOf("visits"), { recursive: true });
   writeFileSync(inTheWay, "");
   const client = await wireTo(server.port);
-  expect(await client.create("clicks", 1, { ...LANDING, "delta.schema": "id BIGNIT" })).toMatchObject({
+  expect(await client.create("visits", 1, { ...landingIn("visits"), "delta.schema": "id BIGNIT" })).toMatchObject({
     error: "INVALID_CONFIG",
     errorMessage: expect.stringContaining("BIGNIT"),
   });
-  await client.create("clicks", 1, { ...LANDING, "retention.ms": 1 });
-  await client.produce("clicks", numbered(1, 2));
-  await reportLike("clicks", { state: "failing", problem: expect.stringContaining("notes.txt") });
-  expect(server.program.stdout).toContain("notes.txt");
-  expect([(await client.offsetAt("clicks", -2)).offset, existsSync(inTheWay)]).toEqual([0, true]);
+  await client.create("visits", 1, { ...landingIn("visits"), "retention.ms": 1 });
+  await client.produce("visits", numbered(1, 2));
+  await reportLike("visits", { state: "failing", problem: expect.stringContaining("notes.txt") });
+  await logged("notes.txt");
+  expect([(await client.offsetAt("visits", -2)).offset, existsSync(inTheWay)]).toEqual([0, true]);
 
   rmSync(inTheWay);
-  await eventually(async () => (await client.offsetAt("clicks", -2)).offset === 2);
-  expect(await idsIn(pathOf("clicks"))).toEqual([1, 2]);
-  expect((await reportLike("clicks", { state: "following" })).problem).toBeUndefined();
+  await until(async () => (await client.offsetAt("visits", -2)).offset === 2, 50);
+  expect(await idsIn(pathOf("visits"))).toEqual([1, 2]);
+  expect((await reportLike("visits", { state: "following" })).problem).toBeUndefined();
 });

@@ -5,23 +5,26 @@ import { expect, onTestFinished, test } from "vitest";
 import { korvet } from "../support/korvet-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { countRows } from "../support/tables.ts";
-import { batchOf, wireTo } from "../support/wire.ts";
-import { eventually, tableServer } from "./table-server.ts";
+import { until } from "../support/until.ts";
+import { batchOf, KEPT, wireTo } from "../support/wire.ts";
+import { tableServer } from "./table-server.ts";
 
-async function rig(sink: (folder: string) => string) {
-  const tables = await tableServer({ TOPIC: "orders" });
+const { server, run, reportLike, reportOf, pathOf, drop } = await tableServer({ SHOP: "shop" });
+
+/** A new topic, and a pipeline file that reads it. */
+async function rig(name: string, sink: (folder: string) => string) {
   const folder = scratchFolder();
   onTestFinished(folder.remove);
   const file = join(folder.path, "Order Copy.yaml");
-  const source = `source:\n  format: kafka\n  kafka.bootstrap.servers: ${tables.server.bootstrap}\n  subscribe: \${TOPIC}\n`;
+  const source = `source:\n  format: kafka\n  kafka.bootstrap.servers: ${server.bootstrap}\n  subscribe: \${SHOP}.${name}\n`;
   writeFileSync(file, `${source}sink:\n  ${sink(folder.path)}\n  flushInterval: 50ms\n`);
-  await (await wireTo(tables.server.port)).create("orders");
-  const produce = async (...values: string[]) => (await wireTo(tables.server.port)).produce("orders", batchOf(values));
-  return { ...tables, file, produce, lake: join(folder.path, "lake") };
+  await (await wireTo(server.port)).create(`shop.${name}`, 1, KEPT);
+  const produce = async (...values: string[]) => (await wireTo(server.port)).produce(`shop.${name}`, batchOf(values));
+  return { file, produce, lake: join(folder.path, "lake") };
 }
 
 test("korvet ingest plans without writing, loads once, and follows until it is interrupted", async () => {
-  const { server, file, lake, produce, run } = await rig((folder) => `path: ${folder}/lake`);
+  const { file, lake, produce } = await rig("orders", (folder) => `path: ${folder}/lake`);
   await produce('{"id":1}', '{"id":"two"}');
   expect(await run(["ingest", file, "--plan"])).toContain(`To:   ${lake}\nWill: follow\n`);
   expect(existsSync(lake)).toBe(false);
@@ -30,8 +33,9 @@ test("korvet ingest plans without writing, loads once, and follows until it is i
   );
 
   const following = korvet(["ingest", file, "--json"], { env: server.env });
+  onTestFinished(() => following.stop("SIGKILL").then(() => {}));
   await produce('{"id":3}');
-  await eventually(async () => (await countRows(lake)) === 3);
+  await until(async () => (await countRows(lake)) === 3, 200);
   expect(await following.stop("SIGINT")).toBe(0);
   expect(JSON.parse(following.stdout)).toMatchObject({
     outcome: "stopped",
@@ -41,7 +45,7 @@ test("korvet ingest plans without writing, loads once, and follows until it is i
 });
 
 test("a full refresh of a pipeline that starts at latest reads all that the topic has", async () => {
-  const { file, lake, produce, run } = await rig((folder) => `path: ${folder}/lake`);
+  const { file, lake, produce } = await rig("refunds", (folder) => `path: ${folder}/lake`);
   writeFileSync(file, readFileSync(file, "utf8").replace("sink:", "  startingOffsets: latest\nsink:"));
   await produce('{"id":1}');
   expect(await run(["ingest", file, "--once"])).toContain("Wrote 0 rows");
@@ -50,7 +54,7 @@ test("a full refresh of a pipeline that starts at latest reads all that the topi
 });
 
 test("the server runs a pipeline file, across its restarts, until it is paused or removed", async () => {
-  const { server, file, produce, run, reportLike, reportOf, pathOf, drop } = await rig(() => "table: copy");
+  const { file, produce } = await rig("sales", () => "table: copy");
   await produce('{"id":1}');
   expect(await run(["pipelines", "add", file])).toContain("Added pipeline order-copy");
   await reportLike("order-copy", { kind: "file", destination: "main.default.copy", state: "following", rows: 1 });
@@ -75,7 +79,7 @@ test("the server runs a pipeline file, across its restarts, until it is paused o
 });
 
 test("a file that the server cannot run is refused with its line, and is not stored", async () => {
-  const { file, run, reportOf } = await rig(() => "table: ${UNSET_TABLE}");
+  const { file } = await rig("quotes", () => "table: ${UNSET_TABLE}");
   expect(await run(["pipelines", "add", file], 1)).toMatch(
     /Order Copy\.yaml, line 6: the variable UNSET_TABLE is not set/,
   );

@@ -7,11 +7,12 @@ import { addUser } from "../support/secured-server.ts";
 import { writeAll } from "../support/sql-rig.ts";
 import { rowsOf, TableRig } from "../support/table-rig.ts";
 import { countRows } from "../support/tables.ts";
+import { until } from "../support/until.ts";
 import { testDuck } from "../support/workshop.ts";
 import { commandWith, inOwnProcess, inThisProcess } from "./command.ts";
 
 const duck = await testDuck();
-const { run, failure } = commandWith(() => []);
+const { run, failure } = commandWith(() => [], inThisProcess);
 
 async function orders() {
   const table = new TableRig(duck, { partitionColumns: ["region"], configuration: { "delta.appendOnly": "true" } });
@@ -111,7 +112,7 @@ describe("with a server", () => {
       const tables = await json("SHOW TABLES IN main.default");
       return tables.length > 0 && tables;
     });
-    await server.program.until("the rows", async () => (await countRows(location)) === 3);
+    await until(async () => (await countRows(location)) === 3, 200);
 
     expect(await json("SELECT page, count(*) AS n FROM default.Clicks GROUP BY page ORDER BY n")).toEqual([
       { page: "cart", n: 1 },

@@ -1,15 +1,13 @@
 import { join } from "node:path";
-import { expect, onTestFinished, vi } from "vitest";
+import { afterAll, expect, vi } from "vitest";
 import { KorvetServer } from "../support/korvet-server.ts";
 import { inThisProcess } from "./command.ts";
 
-export const eventually = <T>(check: () => T | Promise<T>) => vi.waitUntil(check, { interval: 50, timeout: 25_000 });
-
-/** A server for one test, and the ways to ask it about its tables. */
+/** A server for a whole test file, and the ways to ask it about its tables. Call it at the top level. */
 export async function tableServer(env: Record<string, string> = {}) {
   const adminToken = "a-token-for-the-tests";
   const server = await KorvetServer.start({ KORVET_ADMIN_TOKEN: adminToken, ...env });
-  onTestFinished(async () => {
+  afterAll(async () => {
     await server.program.stop();
     await server.remove();
   });

@@ -4,7 +4,7 @@ import { InitProducerId } from "../../src/protocol/messages/init-producer-id.ts"
 import type { KorvetServer } from "./korvet-server.ts";
 import { recordsIn } from "./partitions.ts";
 import { until } from "./until.ts";
-import { batchOf, wireTo } from "./wire.ts";
+import { batchOf, KEPT, wireTo } from "./wire.ts";
 
 const PARTITIONS = [0, 1, 2];
 const valueAt = (offset: number, index: number) => `${index}-${offset}-`.padEnd(offset % 7 ? 20 : 40_000, "x");
@@ -15,7 +15,7 @@ const valueAt = (offset: number, index: number) => `${index}-${offset}-`.padEnd(
  */
 export async function expectNoLossAcross(server: KorvetServer, rounds: number, crash: () => Promise<void>) {
   const admin = await wireTo(server.port);
-  await admin.create("t", PARTITIONS.length);
+  await admin.create("t", PARTITIONS.length, KEPT);
   const { producerId } = await admin.send(InitProducerId, { transactionalId: null });
   const acknowledged = PARTITIONS.map(() => 0);
   let isOver = false;

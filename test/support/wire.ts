@@ -18,6 +18,9 @@ import { until } from "./until.ts";
 /** The last versions that name topics rather than give their ids. */
 export const BY_NAME = 12;
 
+/** The configs of a topic on a real clock, where retention would take the records of `batchOf`: they date from 1970. */
+export const KEPT = { "retention.ms": -1 };
+
 export const batchOf = (...args: Parameters<typeof checked>) => checked(...args).bytes;
 export const valuesIn = (records: Buffer) => recordsIn(records).map(({ value }) => String(value));
 const named = <T extends { errorCode: number }>(result: T) => ({ ...result, error: errorNameOf(result.errorCode) });
