@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { FakeBroker } from "../../test/cli/fake-broker.ts";
+import { hastyClock } from "../../test/support/hasty-clock.ts";
 import { freePort } from "../../test/support/ports.ts";
 import { ErrorCode } from "../protocol/error-codes.ts";
 import { DeleteGroups } from "../protocol/messages/delete-groups.ts";
@@ -41,7 +42,10 @@ async function twoBrokers() {
       return { responses: [{ partitionResponses }] };
     });
   }
-  const cluster = new Cluster([{ host: "127.0.0.1", port: await freePort() }, brokers[0].address], { retryForMs: 100 });
+  const cluster = new Cluster([{ host: "127.0.0.1", port: await freePort() }, brokers[0].address], {
+    clock: hastyClock(0),
+    retryForMs: 100,
+  });
   onTestFinished(() => cluster.close());
   const openProducer = async (limits = {}) =>
     Producer.open(await Topic.open(cluster, "t"), { codec: "none", maxBatchBytes: 999, ...limits });

@@ -1,9 +1,9 @@
 // What no emulator does, played by a scripted server on loopback.
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { inspect } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { listenOnLoopback } from "../../test/support/loopback.ts";
 import { ManualClock } from "../../test/support/manual-clock.ts";
 import { keysIn } from "../../test/support/objects-contract.ts";
 import { UserError } from "../base/user-error.ts";
@@ -16,9 +16,7 @@ const BYTES = Buffer.from("commit");
 
 async function serve(answer: RequestListener) {
   const server = createServer((request, reply) => request.resume().on("end", () => answer(request, reply)));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { server, endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  return { server, endpoint: `http://127.0.0.1:${await listenOnLoopback(server)}` };
 }
 
 async function s3On(answer: RequestListener) {

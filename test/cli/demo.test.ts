@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { usualOrAny } from "../../src/cli/demo/port.ts";
 import { korvet } from "../support/korvet-server.ts";
+import { freePort } from "../support/ports.ts";
 import { run } from "../support/program.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -33,9 +34,9 @@ test("the demo lands its events, has a group that lags, ignores the user's setti
 });
 
 test("a port that is taken gives way to any", async () => {
-  const server = createServer().listen(0, "127.0.0.1");
+  const port = await freePort();
+  const server = createServer().listen(port, "127.0.0.1");
   await once(server, "listening");
-  const { port } = server.address();
   expect(await usualOrAny(port)).toBe(0);
   await once(server.close(), "close");
   expect(await usualOrAny(port)).toBe(port);

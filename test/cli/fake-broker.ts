@@ -1,16 +1,13 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer, type Socket } from "node:net";
-import { onTestFinished } from "vitest";
+import { createServer, type Socket } from "node:net";
 import { decodeRequest, decodeRequestHeader, encodeResponse } from "../../src/protocol/framing.ts";
 import { ApiVersions } from "../../src/protocol/messages/api-versions.ts";
 import type { Api, RequestOf, ResponseInit } from "../../src/protocol/schema.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 
 /** A loopback server that lasts for one test. */
 export async function listen(onConnection: (socket: Socket) => void) {
   const server = createServer({ noDelay: true }, (socket) => onConnection(socket.on("error", () => {})));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return { host: "127.0.0.1", port: (server.address() as AddressInfo).port };
+  return { host: "127.0.0.1", port: await listenOnLoopback(server) };
 }
 
 /** A broker with scripted replies, for the faults and clusters that one real server cannot show. */

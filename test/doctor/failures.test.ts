@@ -1,10 +1,9 @@
 // A scene for each failure that the doctor names.
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { connect } from "node:net";
 import { createSecureContext, createServer as createTlsServer } from "node:tls";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { FAILURES, type Failure } from "../../src/cli/doctor/findings.ts";
 import { ErrorCode } from "../../src/protocol/error-codes.ts";
 import { DescribeConfigs } from "../../src/protocol/messages/describe-configs.ts";
@@ -12,6 +11,7 @@ import { SaslAuthenticate } from "../../src/protocol/messages/sasl-authenticate.
 import { SaslHandshake } from "../../src/protocol/messages/sasl-handshake.ts";
 import { FakeBroker, listen } from "../cli/fake-broker.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { freePort } from "../support/ports.ts";
 import { advertising, authority, checksOf, LOOPBACK, tlsBroker, trusting } from "./rig.ts";
 
@@ -19,11 +19,7 @@ const login = { mechanism: "PLAIN", username: "admin", password: "not-the-passwo
 const tls = trusting();
 const SPARK = "Timed out waiting for a node assignment";
 
-async function started(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return { port: server.address().port };
-}
+const started = async (server) => ({ port: await listenOnLoopback(server) });
 const httpServer = () => started(createHttpServer());
 const viaBroker = async (port: number) => checksOf(await embeddedBroker({ advertisedPort: port }));
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as turn } from "node:timers/promises";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { Connection } from "../../src/client/connection.ts";
@@ -12,8 +12,8 @@ import { Dice, EFFORT } from "./dice.ts";
 import { type Hint, structOf } from "./values.ts";
 
 const REQUESTS_PER_BROKER = 250;
-/** A request that takes longer is left parked, as a JoinGroup or a Fetch may be. */
-const PATIENCE_MS = 5;
+/** A request that takes more turns of the event loop is left parked, as a JoinGroup or a Fetch may be. */
+const PATIENCE_TURNS = 30;
 const KINDS = [...HANDLERS.values()].map(({ api }) => api);
 
 /** Values that get a request past the first checks, by the name of their field. */
@@ -86,21 +86,23 @@ test.each([...Array(EFFORT).keys()])(
       const api = dice.pick(KINDS);
       const version = api.minVersion + dice.below(api.maxVersion - api.minVersion + 1);
       const request = structOf(dice, api.request, hintsFrom(dice, learned));
-      const answered = connections
+      let outcome: "answered" | "failed" | undefined;
+      void connections
         .at(-1)
         .send(api, request, version)
         .then(
           (reply) => {
             learn(learned, reply ?? {});
             if (learned.topicId === broker.topics.byName("bystander").id) learned.topicId = undefined;
-            return true;
+            outcome = "answered";
           },
           (error) => {
             if (error instanceof MalformedMessage) unreadable.push(error);
-            return false;
+            outcome = "failed";
           },
         );
-      isFree = await Promise.race([answered, sleep(PATIENCE_MS, false)]);
+      for (let turns = 0; !outcome && turns < PATIENCE_TURNS; turns++) await turn();
+      isFree = outcome === "answered";
       if (dice.oneIn(25)) await clock.advance(dice.below(8000));
       if (faults().length > 0)
         expect.fail(inspect({ api: api.name, version, request, faults: faults() }, { depth: 6 }));

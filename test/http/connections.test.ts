@@ -14,10 +14,12 @@ import { localApi } from "../../src/cli/local-server.ts";
 import { listenHttp } from "../../src/http/listener.ts";
 import { apiApp } from "../support/api-app.ts";
 import { serverCertificate } from "../support/certificates.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { recordingLogger } from "../support/recording-logger.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { ADMIN_TOKEN, memoryUsers } from "../support/users.ts";
+import { socketTo } from "../support/wire.ts";
 
 const settingsOf = async (env) => (await loadSettings({ KORVET_ADMIN_TOKEN: ADMIN_TOKEN, ...env })).settings;
 const describeServer = async (env) => localApi(await settingsOf(env)).call("GET", "/api/v1/server");
@@ -102,10 +104,9 @@ describe("a token", () => {
     const server = createServer((request, response) => {
       paths.push(request.url);
       response.writeHead(307, { Location: "/elsewhere" }).end();
-    }).listen(0, "127.0.0.1");
-    onTestFinished(() => void server.close());
-    await once(server, "listening");
-    await expect(describeServer({ KORVET_HTTP_PORT: String(server.address().port) })).rejects.toThrow("redirects to");
+    });
+    const env = { KORVET_HTTP_PORT: String(await listenOnLoopback(server)) };
+    await expect(describeServer(env)).rejects.toThrow("redirects to");
     expect(paths).toEqual(["/api/v1/server"]);
   });
 });
@@ -115,11 +116,10 @@ test.each([
   [200, "<html>", "UserError", "is not Korvet"],
   [404, "null", "UserError", "is not Korvet"],
 ])("another program's %i %s is told apart from a refusal", async (status, body, name, problem) => {
-  const server = createServer((_, response) => response.writeHead(status).end(body)).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
+  const server = createServer((_, response) => response.writeHead(status).end(body));
+  const env = { KORVET_HTTP_PORT: String(await listenOnLoopback(server)) };
   const failure = { name, message: expect.stringContaining(problem) };
-  await expect(describeServer({ KORVET_HTTP_PORT: String(server.address().port) })).rejects.toMatchObject(failure);
+  await expect(describeServer(env)).rejects.toMatchObject(failure);
 });
 
 test("the port answers to loopback, advertised and listed names", async () => {
@@ -144,9 +144,10 @@ describe("a connection", () => {
     const port = await listen(undefined, { headersTimeout: 20, requestTimeout: 40, connectionsCheckingInterval: 10 });
     const head = `POST /api/v1/server HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${ADMIN_TOKEN}\r\n`;
     const starts = ["", head, `${head}Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{`];
-    for (const { socket, closed } of await Promise.all(starts.map((text) => open(port, text)))) {
-      await closed;
-      expect(socket.readableEnded).toBe(true);
+    for (const start of starts) {
+      const { write, closed } = await socketTo(port);
+      write([Buffer.from(start)]);
+      expect(String(await closed)).toMatch(/^HTTP\/1.1 408 /);
     }
   });
 

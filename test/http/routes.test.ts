@@ -1,16 +1,16 @@
 // Every route of the app as `korvet serve` wires it.
-import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { inspectRoutes } from "hono/dev";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { THE_ADMIN } from "../../src/base/caller.ts";
 import { loadSettings } from "../../src/cli/load-settings.ts";
 import { startBroker } from "../../src/cli/start-broker.ts";
 import { startHttp } from "../../src/cli/start-http.ts";
 import { Cluster } from "../../src/client/cluster.ts";
 import { createTopic } from "../../src/client/topic-admin.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { DOCUMENTED_ROUTES, departure } from "../support/openapi.ts";
 import { recordingLogger } from "../support/recording-logger.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -128,21 +128,15 @@ describe("with the embedded catalog", () => {
 test("with an outside catalog, only an admin's requests reach it", async () => {
   let reached = 0;
   const outside = createServer((_, response) => response.end("{}")).on("request", () => reached++);
-  await once(outside.listen(0, "127.0.0.1"), "listening");
-  const server = await serve({ KORVET_CATALOG_URL: `http://127.0.0.1:${outside.address().port}` });
-  try {
-    expect(server.routes.filter((route) => !ROUTES_WITH_ROWS.includes(route))).toEqual(OPEN_ROUTES.toSorted());
-    const rows = server.rows.filter(({ route }) => server.routes.includes(route) && /unity-catalog|access/.test(route));
-    for (const row of rows) {
-      const statuses = [(await server.send(row)).status, (await server.send(row, server.outsider)).status];
-      expect(statuses, row.route).toEqual([401, 403]);
-    }
-    expect(reached).toBe(0);
-    for (const row of rows)
-      expect([401, 403], row.route).not.toContain((await server.send(row, server.operator)).status);
-    expect(reached).toBeGreaterThan(0);
-  } finally {
-    await server.stop();
-    outside.close();
+  const server = await serve({ KORVET_CATALOG_URL: `http://127.0.0.1:${await listenOnLoopback(outside)}` });
+  onTestFinished(() => server.stop());
+  expect(server.routes.filter((route) => !ROUTES_WITH_ROWS.includes(route))).toEqual(OPEN_ROUTES.toSorted());
+  const rows = server.rows.filter(({ route }) => server.routes.includes(route) && /unity-catalog|access/.test(route));
+  for (const row of rows) {
+    const statuses = [(await server.send(row)).status, (await server.send(row, server.outsider)).status];
+    expect(statuses, row.route).toEqual([401, 403]);
   }
+  expect(reached).toBe(0);
+  for (const row of rows) expect([401, 403], row.route).not.toContain((await server.send(row, server.operator)).status);
+  expect(reached).toBeGreaterThan(0);
 });

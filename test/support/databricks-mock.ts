@@ -1,9 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import { onTestFinished } from "vitest";
+import { listenOnLoopback } from "./loopback.ts";
 
 type Answer = [status: number, body?: object | string];
 
@@ -62,7 +60,5 @@ export async function databricksMock() {
   }
 
   const server = createServer((request, reply) => void serve(request, reply));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, tables, faults, calls, to };
+  return { url: `http://127.0.0.1:${await listenOnLoopback(server)}`, tables, faults, calls, to };
 }

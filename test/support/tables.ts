@@ -6,8 +6,7 @@ import { DeltaLog } from "../../src/delta/commits/delta-log.ts";
 import { scan } from "../../src/delta/data/scan.ts";
 import { Duck } from "../../src/delta/duck.ts";
 import { objectOpener } from "../../src/objects/open.ts";
-
-const logger = { debug() {}, info() {}, warn() {}, error() {} };
+import { recordingLogger } from "./recording-logger.ts";
 
 /**
  * Runs a query in which `t` is the table at `location`; `undefined` if there is no table yet. Values come as DuckDB
@@ -16,7 +15,7 @@ const logger = { debug() {}, info() {}, warn() {}, error() {} };
 export async function queryTable(location: string, sql = "FROM t", env: Record<string, string> = {}) {
   const duck = await Duck.open({ scratchDir: tmpdir(), memoryBytes: 1024 * MIB });
   try {
-    const site = { objects: await objectOpener(env)(location), duck, clock, logger };
+    const site = { objects: await objectOpener(env)(location), duck, clock, logger: recordingLogger() };
     const snapshot = await new DeltaLog(site).latest();
     if (snapshot === undefined) return undefined;
     await duck.run(`CREATE VIEW t AS ${(await scan(site, snapshot.definition, snapshot.files)).sql}`);

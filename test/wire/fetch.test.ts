@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { DeleteTopics } from "../../src/protocol/messages/delete-topics.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { Metadata } from "../../src/protocol/messages/metadata.ts";
@@ -14,9 +13,6 @@ async function withTopic(partitions = 1) {
   await server.client.create("t", partitions);
   return server;
 }
-
-const deleteBefore = (client, offset) =>
-  client.send(DeleteRecords, { topics: [{ name: "t", partitions: [{ offset }] }] });
 
 test("a new partition starts and ends at 0, and its empty reply has watermarks and records of no length", async () => {
   const { client } = await withTopic();
@@ -39,10 +35,10 @@ test("offsets are dense, and a fetch inside a batch gives that whole batch", asy
 test("a fetch outside the log is OFFSET_OUT_OF_RANGE, never a skip, and an emptied log keeps its end", async () => {
   const { client } = await withTopic();
   await client.produce("t", batchOf(["a", "b", "c"]));
-  await deleteBefore(client, 1);
+  await client.deleteBefore("t", 1);
   const errors = await Promise.all([-1, 0, 1, 3, 4].map(async (offset) => (await client.fetch("t", offset)).errorCode));
   expect(errors).toEqual([1, 1, 0, 0, 1]);
-  await deleteBefore(client, -1);
+  await client.deleteBefore("t", -1);
   expect([(await client.offsetAt("t", -2)).offset, (await client.offsetAt("t", -1)).offset]).toEqual([3, 3]);
 });
 
@@ -138,7 +134,7 @@ test("a lookup by time finds the exact record at or above the log start, or -1 a
   const { client } = await withTopic();
   expect(await client.offsetAt("t", 0)).toMatchObject({ error: "NONE", offset: -1, timestamp: -1 });
   await client.produce("t", batchOf([50, 10, 40, 20], { codec: "lz4" }));
-  await deleteBefore(client, 1);
+  await client.deleteBefore("t", 1);
   expect(await client.offsetAt("t", 15)).toMatchObject({ offset: 2, timestamp: 40 });
   expect(await client.offsetAt("t", -3)).toMatchObject({ offset: 2, timestamp: 40 });
   expect(await client.offsetAt("t", 41)).toMatchObject({ error: "NONE", offset: -1, timestamp: -1 });

@@ -1,6 +1,6 @@
 // A real broker in front of an owner that the test plays, so that the owner can stall and its link break.
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { Reservation } from "../../src/base/memory-budget.ts";
 import { MIB } from "../../src/base/units.ts";
@@ -16,6 +16,7 @@ import { ListGroups } from "../../src/protocol/messages/list-groups.ts";
 import { Metadata } from "../../src/protocol/messages/metadata.ts";
 import { Produce } from "../../src/protocol/messages/produce.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
+import { listenOnLoopback } from "../support/loopback.ts";
 import { MemoryCluster } from "../support/memory-cluster.ts";
 import { until } from "../support/until.ts";
 import { BY_NAME, batchOf, fetchRequest, produceRequest, socketTo } from "../support/wire.ts";
@@ -36,18 +37,18 @@ async function frontOfOwner(
       }
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const ownerPort = await listenOnLoopback(server);
   const all = new MemoryCluster();
   const cluster = Object.assign(all.join(1, SHARED), {
     async connect() {
       if (!owner.isReachable) throw new PeerError("It is out of reach.");
-      const socket = connect((server.address() as AddressInfo).port, "127.0.0.1");
+      const socket = connect(ownerPort, "127.0.0.1");
       await once(socket, "connect");
       return socket;
     },
   });
   const rig = await embeddedBroker({ ...options, cluster, advertisedPort: SHARED.main.port });
-  onTestFinished(() => void (server.close(), owner.socket?.destroy()));
+  onTestFinished(() => void owner.socket?.destroy());
   await rig.client.create("orders", 40);
   const other = all.join(2, isShared ? SHARED : undefined);
   const topic = rig.broker.topics.byName("orders");

@@ -209,7 +209,8 @@ describe("the files", () => {
       ["whole", renewed, "CN=renewed", "renewed"],
     ]) {
       publish(name, pair);
-      await until(() => clock.advance(RELOAD_MS).then(() => JSON.stringify(tlsLog.lines.at(-1)).includes(words)));
+      await clock.advance(RELOAD_MS);
+      await until(() => JSON.stringify(tlsLog.lines.at(-1)).includes(words));
       expect((await dial()).getPeerCertificate().subject.CN).toBe(served);
     }
     await client.send(Metadata, {});

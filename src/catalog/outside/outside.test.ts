@@ -1,8 +1,9 @@
 // Against a mock of Databricks. The interop suite has the real open-source server.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { databricksMock, failure } from "../../../test/support/databricks-mock.ts";
+import { listenOnLoopback } from "../../../test/support/loopback.ts";
 import { ManualClock } from "../../../test/support/manual-clock.ts";
 import { MemoryTables } from "../../../test/support/memory-tables.ts";
 import { THE_ADMIN } from "../../base/caller.ts";
@@ -159,9 +160,7 @@ test("a revoke stops a writer within a minute", async () => {
 
 test.each([{ token: "t" }, { clientId: "korvet", clientSecret: "secret" }])("%j goes by HTTPS_PROXY", async (login) => {
   const server = createServer().on("connect", (_, socket) => socket.end("HTTP/1.1 407 Who are you?\r\n\r\n"));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  const address = `127.0.0.1:${server.address().port}`;
+  const address = `127.0.0.1:${await listenOnLoopback(server)}`;
   const proxy = proxyFor("127.0.0.1", { HTTPS_PROXY: address });
   const api = new OutsideApi({ url: `https://${address}`, proxy, ...login }, new ManualClock());
   await expect(new CatalogClient(api).list("catalog")).rejects.toMatchObject({ fix: expect.stringMatching("PROXY") });

@@ -1,7 +1,7 @@
-import { once } from "node:events";
 import { createServer } from "node:https";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { makeAuthority } from "../../../test/support/certificates.ts";
+import { listenOnLoopback } from "../../../test/support/loopback.ts";
 import { optionsOf } from "../../../test/support/workshop.ts";
 import { mayPass } from "../engine/failures.ts";
 import { registryOf } from "./registry-options.ts";
@@ -19,11 +19,9 @@ test("only the registry's own word counts as a missing schema, and its login goe
   const server = createServer(await authority.issue("registry"), ({ url, headers }, response) => {
     const [status, body] = replies[asked.push([url, headers.authorization]) - 1];
     response.writeHead(status, { Location: "/elsewhere" }).end(body);
-  }).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
+  });
   const given = {
-    SCHEMAREGISTRYURL: `https://127.0.0.1:${server.address().port}/api/`,
+    SCHEMAREGISTRYURL: `https://127.0.0.1:${await listenOnLoopback(server)}/api/`,
     "basic.auth.user.info": "a:b:c",
   };
   const open = (more) => registryOf(optionsOf({ ...given, ...more }))({ signal: new AbortController().signal });

@@ -1,23 +1,16 @@
 import { expect, test } from "vitest";
+import { rowsOf } from "../../../test/support/table-rig.ts";
 import { KAFKA_1_0, topicRig } from "../../../test/support/topic-rig.ts";
 import { optionsOf, testDuck } from "../../../test/support/workshop.ts";
-import { parseDdl } from "../../delta/ddl.ts";
-import { duckType, quoteName } from "../../delta/duck-text.ts";
 import { topicSink } from "./topic-sink.ts";
 
 const duck = await testDuck();
 
 /** `tuples` are SQL. With `extras`, the names of further columns, the rows are Changes. */
 function batchOf(ddl: string, tuples: string[], extras: string[] = []) {
-  const schema = parseDdl(ddl);
-  const names = [...schema.fields.map(({ name }) => quoteName(name)), ...extras];
-  const columns = [
-    ...schema.fields.map(({ type }, at) => `${names[at]}::${duckType(type)} AS ${names[at]}`),
-    ...extras,
-  ];
-  const sql = `SELECT ${columns.join()} FROM (VALUES ${tuples.map((tuple) => `(${tuple})`).join()}) v(${names.join()})`;
+  const rows = rowsOf(ddl, `VALUES ${tuples.map((tuple) => `(${tuple})`).join()}`, extras);
   const changes = extras.length > 0 && { keepsValues: extras.includes("_korvet_kept") };
-  return { table: "t", position: 1, rows: { schema, sql, count: tuples.length, release: async () => {}, ...changes } };
+  return { table: "t", position: 1, rows: { ...rows, count: tuples.length, ...changes } };
 }
 
 const CHANGE = ["_korvet_action", "_korvet_order"];

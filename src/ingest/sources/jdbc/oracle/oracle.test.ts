@@ -1,7 +1,7 @@
 // Against a stand-in for the driver's connections, which gives values as node-oracledb does. No real server has run this SQL.
 import { Readable } from "node:stream";
 import oracledb from "oracledb";
-import { beforeEach, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { jdbcRig, refusal } from "../../../../../test/support/jdbc-rig.ts";
 
 let server;
@@ -27,6 +27,7 @@ const getConnection = vi.spyOn(driver, "getConnection").mockImplementation(async
   if (server.loginError) throw server.loginError;
   return { execute, queryStream, break: async () => {}, close: async () => {} };
 });
+afterAll(() => getConnection.mockRestore());
 
 const column = (name, dbType, precision?, scale?) => ({
   name,
