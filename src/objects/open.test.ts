@@ -1,5 +1,4 @@
 // What no emulator does, played by a scripted server on loopback.
-import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";

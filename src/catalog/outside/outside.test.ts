@@ -1,5 +1,4 @@
 // Against a mock of Databricks. The interop suite has the real open-source server.
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { databricksMock, failure } from "../../../test/support/databricks-mock.ts";
