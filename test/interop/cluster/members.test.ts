@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { Metadata } from "../../../src/protocol/messages/metadata.ts";
 import { KorvetCluster } from "../../support/korvet-cluster.ts";
 import type { KorvetServer } from "../../support/korvet-server.ts";
-import { batchOf, valuesIn, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, valuesIn, wireTo } from "../../support/wire.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 
 const PARTITIONS = 96;
@@ -42,7 +42,7 @@ async function topicOnThird(name: string) {
   const [first, , third] = cluster.servers;
   await untilAllKnowAll();
   const client = await wireTo(third.port);
-  expect((await client.create(name, PARTITIONS)).error).toBe("NONE");
+  expect((await client.create(name, PARTITIONS, KEPT)).error).toBe("NONE");
   const leaders = await leadersAt(first, name);
   const index = leaders.indexOf(3);
   expect((await client.produce(name, batchOf(["first"], PRODUCER), { index })).baseOffset).toBe(0);

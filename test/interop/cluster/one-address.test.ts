@@ -16,7 +16,7 @@ import { OffsetCommit } from "../../../src/protocol/messages/offset-commit.ts";
 import { OffsetFetch } from "../../../src/protocol/messages/offset-fetch.ts";
 import { OffsetForLeaderEpoch } from "../../../src/protocol/messages/offset-for-leader-epoch.ts";
 import { Produce } from "../../../src/protocol/messages/produce.ts";
-import { BY_NAME, batchOf, valuesIn, wireTo } from "../../support/wire.ts";
+import { BY_NAME, batchOf, KEPT, valuesIn, wireTo } from "../../support/wire.ts";
 import { transactionScenarios } from "../../transactions/scenarios.ts";
 import { CLIENTS } from "../clients/clients.ts";
 import { Group } from "../clients/group.ts";
@@ -55,7 +55,7 @@ const valuesOf = ({ responses }) => responses[0].partitions.flatMap(({ records }
 describe.each([0, 1, 2])("broker %i", (at) => {
   async function filledTopic() {
     const [client, name] = [await clientOf(at), randomUUID()];
-    await client.create(name, MANY.length);
+    await client.create(name, MANY.length, KEPT);
     const partitionData = MANY.map((index) => ({ index, records: batchOf([`first of ${index}`]) }));
     const { responses } = await client.send(Produce, { acks: -1, topicData: [{ name, partitionData }] }, BY_NAME);
     expect(responses.map((topic) => topic.partitionResponses.map(({ errorCode }) => errorCode))).toEqual([
@@ -161,7 +161,7 @@ describe.each([0, 1, 2])("broker %i", (at) => {
 
 test("brokers whose memory is full of requests or replies do not wait for each other", async () => {
   const [writer, name, some] = [await clientOf(0), randomUUID(), MANY.slice(0, 12)];
-  await writer.create(name, some.length);
+  await writer.create(name, some.length, KEPT);
   const clients = await Promise.all(Array.from({ length: 60 }, (_, at) => clientOf(at % 3)));
   const batch = batchOf(["x".repeat(500_000)]);
   const written = await Promise.all(

@@ -10,7 +10,7 @@ import { freePort } from "../../support/ports.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 import { addUser, apiOf } from "../../support/secured-server.ts";
 import { countRows, queryTable } from "../../support/tables.ts";
-import { batchOf, valuesIn, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, valuesIn, wireTo } from "../../support/wire.ts";
 import { startMinio } from "../tools/minio-server.ts";
 import { PATIENTLY } from "../tools/patience.ts";
 import { FULL } from "../tools/tier.ts";
@@ -59,7 +59,7 @@ test("a topic lands in a warehouse in a bucket with its owner's rights, as they 
   const lander = await addUser(server, "lander");
   const [producer, client] = [await wireAs("admin", ADMIN_TOKEN), await wireAs("lander", lander.password)];
   const produce = (value: object) => producer.produce("clicks", batchOf([JSON.stringify(value)]));
-  await producer.create("clicks");
+  await producer.create("clicks", 1, KEPT);
   await produce({ n: 1 });
   await acl("add", "lander -t clicks -o Read -o AlterConfigs");
   const landing = { "delta.table": "clicks", "delta.flush.ms": 100 };
@@ -141,7 +141,7 @@ if (FULL) {
   test("a pipeline between local topics has its owner's ACLs, in a process with nothing of the server's", async () => {
     const copier = await addUser(server, "copier");
     const client = await wireAs("admin", ADMIN_TOKEN);
-    for (const topic of ["in", "copy.out"]) await client.create(topic);
+    for (const topic of ["in", "copy.out"]) await client.create(topic, 1, KEPT);
     await client.produce("in", batchOf(["one"]));
     const file = {
       source: { format: "kafka", subscribe: "in", valueFormat: "raw" },

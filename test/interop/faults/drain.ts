@@ -4,12 +4,12 @@ import { DeleteTopics } from "../../../src/protocol/messages/delete-topics.ts";
 import { OffsetCommit } from "../../../src/protocol/messages/offset-commit.ts";
 import type { KorvetServer } from "../../support/korvet-server.ts";
 import { until } from "../../support/until.ts";
-import { batchOf, valuesIn, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, valuesIn, wireTo } from "../../support/wire.ts";
 
 /** Fills a small store, then reads, commits and deletes, after which writes must resume. `whenFull` may add trouble. */
 export async function expectToDrain(server: KorvetServer, whenFull = async () => {}) {
   let client = await wireTo(server.port);
-  for (const name of ["t", "spare"]) await client.create(name);
+  for (const name of ["t", "spare"]) await client.create(name, 1, KEPT);
   const batch = batchOf(["x".repeat(500_000)]);
   let count = 0;
   let last = await client.produce("t", batch);

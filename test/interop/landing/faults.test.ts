@@ -1,7 +1,7 @@
 // Every acknowledged record is in its table once, whatever dies or fails. `SEED=7` strikes at other moments.
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { batchOf, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, wireTo } from "../../support/wire.ts";
 import { Random } from "../differential/random.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 import { FULL } from "../tools/tier.ts";
@@ -105,7 +105,7 @@ test("in an outage of storage, only a topic past delta.hold.max.bytes refuses wr
   const roomy = await rig.landedLoad(lake, "roomy");
   const tight = await rig.landedLoad(lake, "tight", { "delta.hold.max.bytes": 30_000 });
   const client = await wireTo(lake.server.port);
-  await client.create("plain");
+  await client.create("plain", 1, KEPT);
   const random = randomFor("outages");
 
   for (let round = 0; round < (FULL ? 5 : 1); round++) {

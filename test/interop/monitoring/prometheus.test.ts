@@ -9,7 +9,7 @@ import { ALERTS, DASHBOARD_QUERIES, valuesOf } from "../../support/metrics.ts";
 import { freePort } from "../../support/ports.ts";
 import { Program, run } from "../../support/program.ts";
 import { scratchFolder } from "../../support/scratch.ts";
-import { batchOf, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, wireTo } from "../../support/wire.ts";
 import { prometheusBin } from "../tools/prometheus.ts";
 import { RedisServer } from "../tools/redis-server.ts";
 
@@ -85,7 +85,11 @@ test("two brokers report each thing once, and every query of the dashboard has d
   const wire = await wireTo(port, login);
   const client = new Cluster([{ host: "127.0.0.1", port }], { login });
   onTestFinished(() => client.close());
-  await wire.create("orders", PARTITIONS.length, { "delta.table": "main.default.orders", "delta.flush.ms": 500 });
+  await wire.create("orders", PARTITIONS.length, {
+    ...KEPT,
+    "delta.table": "main.default.orders",
+    "delta.flush.ms": 500,
+  });
   const records = () => batchOf(['{"id":1}', '{"id":2}']);
   for (const index of PARTITIONS)
     expect(await wire.produce("orders", records(), { index })).toMatchObject({ error: "NONE" });
