@@ -22,6 +22,7 @@ const MIN_REPLY_BYTES = 128 * KIB;
 const MAX_READS_AT_ONCE = 128;
 /** Cold segments are read in turn, so hundreds of small ones would outlast a client's request timeout. */
 export const MAX_COLD_READS = 16;
+const NONE: readonly never[] = [];
 
 export interface PartitionFetch {
   /** Missing if there is no such partition. */
@@ -47,7 +48,7 @@ export interface FetchTerms {
   parkedMs: number;
 }
 
-interface Fetched {
+export interface Fetched {
   readonly kind: "fetched";
   readonly log: PartitionLog;
   readonly startOffset: number;
@@ -85,17 +86,31 @@ export class FetchReply {
     this.#leftBytes = affordableBytes(maxBytes, memory);
   }
 
-  async read(fetches: readonly PartitionFetch[]): Promise<FetchOutcome[]> {
+  /** Whether no more partitions will be read. */
+  get isFull(): boolean {
+    // A read takes a little more memory than it gives, which adds up over thousands of partitions.
+    return this.#sizeBytes > 0 && (this.#leftBytes <= 0 || this.#memory.allocatedBytes > MAX_REPLY_BYTES);
+  }
+
+  /** As `read`, for a reply whose records have been read ahead into `memory`. The other partitions give none. */
+  complete(fetches: readonly PartitionFetch[], early: ReadonlyMap<PartitionFetch, Fetched>): Promise<FetchOutcome[]> {
+    [this.#sizeBytes, this.#leftBytes] = [this.#memory.bytes, 0];
+    return this.read(fetches, early);
+  }
+
+  async read(fetches: Iterable<PartitionFetch>, early?: ReadonlyMap<PartitionFetch, Fetched>): Promise<FetchOutcome[]> {
     const outcomes: FetchOutcome[] = [];
+    let count = 0;
     let together: Promise<unknown>[] = [];
     let promisedBytes = 0;
     const finish = async (): Promise<void> => {
       await allOver(together);
       [together, promisedBytes] = [[], 0];
     };
-    for (const [at, fetch] of fetches.entries()) {
+    for (const fetch of fetches) {
+      const at = count++;
       const { partition, refusal } = fetch;
-      const answer = refusal ?? (partition && this.#atOnce(partition.log, fetch));
+      const answer = refusal ?? early?.get(fetch) ?? (partition && this.#atOnce(partition.log, fetch));
       if (!partition || answer) {
         outcomes[at] = answer ?? NO_SUCH_PARTITION;
         continue;
@@ -126,10 +141,8 @@ export class FetchReply {
     if (refusal || !isInRange(log, offset)) return refusal;
     const hasCaughtUp = offset >= readableEnd(log, this.#isolation);
     if (hasCaughtUp) log.follow();
-    // A read takes a little more memory than it gives, which adds up over thousands of partitions.
-    const isFull = this.#leftBytes <= 0 || this.#memory.allocatedBytes > MAX_REPLY_BYTES;
-    const isTooSlow = offset < log.localStartOffset && this.#coldReadCount >= MAX_COLD_READS;
-    return hasCaughtUp || ((isFull || isTooSlow) && this.#sizeBytes > 0) ? this.#fetched(log, offset) : undefined;
+    const isTooSlow = this.#coldReadCount >= MAX_COLD_READS && this.#sizeBytes > 0 && offset < log.localStartOffset;
+    return hasCaughtUp || this.isFull || isTooSlow ? this.#fetched(log, offset) : undefined;
   }
 
   async #read(log: PartitionLog, fetch: PartitionFetch): Promise<FetchOutcome> {
@@ -172,7 +185,12 @@ export class FetchReply {
     return entries;
   }
 
-  #fetched(log: PartitionLog, nextOffset: number, batches: Buffer[] = [], aborted: AbortedTransaction[] = []): Fetched {
+  #fetched(
+    log: PartitionLog,
+    nextOffset: number,
+    batches: Fetched["batches"] = NONE,
+    aborted: Fetched["aborted"] = NONE,
+  ): Fetched {
     return fetched(log, this.#isolation, { nextOffset, batches, aborted });
   }
 }

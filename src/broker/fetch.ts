@@ -1,10 +1,9 @@
-import { present } from "../base/assert.ts";
 import { waitAtMost } from "../base/clock.ts";
 import { Latch } from "../base/latch.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Watcher } from "../log/partition.ts";
 import { bytesToAwait, type FetchOutcome, FetchReply, type FetchTerms, type PartitionFetch } from "./fetch-reply.ts";
-import { type ReadAhead, servedOf } from "./read-ahead.ts";
+import type { ReadAhead } from "./read-ahead.ts";
 import { stalePartitions } from "./stale-partitions.ts";
 
 /** Answers each of the fetches, which name different partitions. */
@@ -17,9 +16,9 @@ export async function fetchBatches(
   if (fetches !== asked) readAhead.drop();
   const early = await readAhead.take(fetches, terms);
   const outcomes = early
-    ? fetches.map(({ partition }) => present(early.get(partition), "a partition that was read ahead").outcome)
+    ? await new FetchReply(terms.maxBytes, terms.isolation, terms.memory).complete(fetches, early)
     : await readOrWait(fetches, terms);
-  readAhead.follow(() => early ?? servedOf(fetches, outcomes), terms);
+  readAhead.follow(fetches, outcomes, terms);
   return outcomes;
 }
 

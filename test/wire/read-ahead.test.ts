@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { KIB } from "../../src/base/units.ts";
+import { errorNameOf } from "../../src/protocol/error-codes.ts";
 import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
@@ -55,11 +56,11 @@ test.each(["waits", "hangs up"])("the memory is given back if the consumer %s", 
 
 test("partitions take turns when a reply has room for one", async () => {
   const { client } = await embeddedBroker();
-  await client.create("t", 2);
-  for (const index of [0, 0, 0, 1, 1, 1]) await client.produce("t", batchOf([valueAt(index)]), { index });
-  const positions = [0, 0];
+  await client.create("t", 3);
+  for (const index of [0, 0, 0, 1, 1, 1, 2, 2]) await client.produce("t", batchOf([valueAt(index)]), { index });
+  const positions = [0, 0, 0];
   const served = [];
-  while (served.length < 6) {
+  while (served.length < 8) {
     const partitions = positions.map((fetchOffset, partition) => ({
       partition,
       fetchOffset,
@@ -74,5 +75,33 @@ test("partitions take turns when a reply has room for one", async () => {
     served.push(partitionIndex);
     positions[partitionIndex]++;
   }
-  expect(served).toEqual([0, 1, 0, 1, 0, 1]);
+  expect(served).toEqual([0, 1, 2, 0, 1, 2, 0, 1]);
+});
+
+test("a partition that was not read ahead is answered as of the fetch, and has the next turn", async () => {
+  const { client } = await embeddedBroker();
+  await client.create("t", 3);
+  for (const offset of [0, 1, 2]) await client.produce("t", batchOf([valueAt(offset)]));
+  const fetch = async (...offsets: number[]) => {
+    const partitions = offsets.map((fetchOffset, partition) => ({
+      partition,
+      fetchOffset,
+      partitionMaxBytes: 700 * KIB,
+    }));
+    const { responses } = await client.send(
+      Fetch,
+      { maxBytes: 700 * KIB, topics: [{ topic: "t", partitions }] },
+      BY_NAME,
+    );
+    return responses[0].partitions.map((one) =>
+      one.errorCode ? errorNameOf(one.errorCode) : [one.highWatermark, offsetsIn(one)],
+    );
+  };
+  await fetch(0, 0);
+  await client.produce("t", batchOf([valueAt(0)]), { index: 1 });
+  expect(await fetch(1, 0)).toEqual([
+    [3, [1]],
+    [1, []],
+  ]);
+  expect(await fetch(2, 0, 7)).toEqual([[3, []], [1, [0]], "OFFSET_OUT_OF_RANGE"]);
 });
