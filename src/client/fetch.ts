@@ -2,8 +2,8 @@ import type { Allocate } from "../base/buffer-pool.ts";
 import { groupBy } from "../base/group-by.ts";
 import { MIB } from "../base/units.ts";
 import { Fetch } from "../protocol/messages/fetch.ts";
-import { decodeBatches, type KafkaRecord, type StoredBatch, splitBatches } from "../records/decode.ts";
-import { BATCH_HEADER_BYTES, type BatchHeader, readBatchHeader } from "../records/header.ts";
+import { decodeRuns, type RecordRun, type StoredBatch, splitBatches } from "../records/decode.ts";
+import { BATCH_HEADER_BYTES, readBatchHeader } from "../records/header.ts";
 import { readSizeBytes } from "../records/layout.ts";
 import { committedBatchTest } from "./committed.ts";
 import type { Connection } from "./connection.ts";
@@ -26,7 +26,7 @@ export interface Fetched<From> {
   /** Where the partition's committed records end. */
   readonly stableOffset: number;
   /** Decodes as it goes. A marker or an aborted batch has no records, and the first may start before `from.offset`. */
-  readonly batches: Generator<{ header: BatchHeader; records: KafkaRecord[] }, undefined>;
+  readonly runs: Generator<RecordRun, undefined>;
   /** The batches that have records for the application, not yet decompressed. */
   stored(): StoredBatch[];
 }
@@ -70,7 +70,7 @@ export async function fetchCommitted<From extends FetchFrom>(
       from,
       nextOffset: Math.max(from.offset, endOffsetOf(bytes)),
       stableOffset: answer.lastStableOffset < 0 ? answer.highWatermark : answer.lastStableOffset,
-      batches: committedBatches(bytes, committedBatchTest(answer.abortedTransactions ?? [])),
+      runs: committedRuns(bytes, committedBatchTest(answer.abortedTransactions ?? [])),
       stored() {
         const isCommitted = committedBatchTest(answer.abortedTransactions ?? []);
         return [...splitBatches(bytes)].filter(({ header }) => isCommitted(header));
@@ -79,12 +79,11 @@ export async function fetchCommitted<From extends FetchFrom>(
   });
 }
 
-function* committedBatches(
-  bytes: Buffer,
-  isCommitted: ReturnType<typeof committedBatchTest>,
-): Fetched<unknown>["batches"] {
-  for (const { header, records } of decodeBatches(bytes)) {
-    yield { header, records: isCommitted(header) ? records : [] };
+function* committedRuns(bytes: Buffer, isCommitted: ReturnType<typeof committedBatchTest>): Fetched<unknown>["runs"] {
+  for (const stored of splitBatches(bytes)) {
+    const { header } = stored;
+    if (isCommitted(header)) yield* decodeRuns(stored);
+    else yield { header, endOffset: header.endOffset, records: [] };
   }
 }
 

@@ -62,10 +62,10 @@ export async function* readTopic(topic: Topic, options: ReadOptions): AsyncGener
   }
 }
 
-function* advance({ from: cursor, batches }: Fetched<Cursor>): Generator<PartitionRecords> {
-  for (const { header, records } of batches) {
+function* advance({ from: cursor, runs }: Fetched<Cursor>): Generator<PartitionRecords> {
+  for (const { endOffset, records } of runs) {
     const wanted = records.filter(({ offset }) => cursor.offset <= offset && offset < cursor.endOffset);
     if (wanted.length > 0) yield { partition: cursor.partition, records: wanted };
-    cursor.offset = Math.max(cursor.offset, header.endOffset);
+    cursor.offset = Math.max(cursor.offset, endOffset);
   }
 }

@@ -102,6 +102,13 @@ describe.each(CODECS)("in %s", (codec) => {
   });
 });
 
+test("a record may have 100,000 headers, and no more", () => {
+  const withHeaders = (count: number) =>
+    check(encodeBatch([{ timestampMs: 1000, headers: Array(count).fill({ key: "", value: null }) }]));
+  expect(withHeaders(100_000).kind).toBe("valid");
+  expect(withHeaders(100_001)).toMatchObject({ error: "INVALID_RECORD", message: expect.stringContaining("headers") });
+});
+
 test("arbitrary bytes are refused", () => {
   fc.assert(fc.property(fc.uint8Array({ maxLength: 200 }), (bytes) => check(Buffer.from(bytes)).kind === "invalid"));
 });

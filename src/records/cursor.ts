@@ -17,6 +17,8 @@ export interface RecordContent {
   headers: RecordHeader[];
 }
 
+/** Kafka has no such limit. A header of two bytes takes a hundred once it is decoded. */
+export const MAX_RECORD_HEADERS = 100_000;
 const NULL_LENGTH = -1;
 
 /** Steps through the records of a batch without allocating for any. Throws `BatchError` at a malformed one. */
@@ -82,6 +84,7 @@ export class RecordCursor {
     this.hasKey = this.#skipField(NULL_LENGTH) !== NULL_LENGTH;
     this.hasValue = this.#skipField(NULL_LENGTH) !== NULL_LENGTH;
     this.headerCount = this.#length(0);
+    if (this.headerCount > MAX_RECORD_HEADERS) throw this.#malformed(`has over ${MAX_RECORD_HEADERS} headers`);
     for (let headersLeft = this.headerCount; headersLeft > 0; headersLeft--) {
       this.#skipField(0);
       this.#skipField(NULL_LENGTH);

@@ -13,9 +13,22 @@ export interface StoredBatch {
   batch: Buffer;
 }
 
-/** Decodes a run of batches, control batches included. Keys and values can be views of `bytes`. */
+/** Neighbouring records of one batch. */
+export interface RecordRun {
+  header: BatchHeader;
+  /** Where reading goes on after them. */
+  endOffset: number;
+  records: KafkaRecord[];
+}
+
+/** Records and headers. */
+const RUN_OBJECTS = 20_000;
+
+/** Decodes whole batches, control batches included. Keys and values can be views of `bytes`. */
 export function* decodeBatches(bytes: Buffer): Iterable<{ header: BatchHeader; records: KafkaRecord[] }> {
-  for (const { header, batch } of splitBatches(bytes)) yield { header, records: decodeRecords(batch, header) };
+  for (const stored of splitBatches(bytes)) {
+    yield { header: stored.header, records: [...decodeRuns(stored)].flatMap(({ records }) => records) };
+  }
 }
 
 /** A fetch may end in part of a batch, which is ignored; a damaged batch throws. */
@@ -34,12 +47,19 @@ export function* splitBatches(bytes: Buffer): Iterable<StoredBatch> {
   }
 }
 
-function decodeRecords(batch: Buffer, header: BatchHeader): KafkaRecord[] {
-  const records: KafkaRecord[] = [];
+/** Decodes a batch in runs, as a small one can decompress to millions of records. The last run ends where the batch does. */
+export function* decodeRuns({ header, batch }: StoredBatch): Iterable<RecordRun> {
   const cursor = new RecordCursor(batch, header);
+  let records: KafkaRecord[] = [];
+  let objectCount = 0;
   while (cursor.next()) {
+    if (objectCount >= RUN_OBJECTS) {
+      yield { header, endOffset: cursor.offset, records };
+      [records, objectCount] = [[], 0];
+    }
     const { key, value, headers } = cursor.content();
     records.push({ offset: cursor.offset, timestampMs: cursor.timestampMs, key, value, headers });
+    objectCount += 1 + headers.length;
   }
-  return records;
+  yield { header, endOffset: header.endOffset, records };
 }

@@ -25,6 +25,7 @@ import { MAX_PRODUCERS, PRODUCER_EXPIRY_MS } from "../../../src/log/log-state.ts
 import { MAX_REQUEST_ELEMENTS } from "../../../src/protocol/limits.ts";
 import { MAX_BATCH_MIB, MAX_REQUEST_MIB } from "../../../src/records/allowance.ts";
 import { MAX_RECORD_FAULTS } from "../../../src/records/check.ts";
+import { MAX_RECORD_HEADERS } from "../../../src/records/cursor.ts";
 import { SHARD_COUNT } from "../../../src/store/shards.ts";
 import * as transactions from "../../../src/transactions/limits.ts";
 
@@ -48,6 +49,7 @@ export const LIMIT_ROWS = [
   ["List items and tagged fields in a request", count(MAX_REQUEST_ELEMENTS)],
   ["Decompressed records in a batch", size(MAX_BATCH_MIB * MIB)],
   ["Decompressed records in a request", size(MAX_REQUEST_MIB * MIB)],
+  ["Headers of a record", count(MAX_RECORD_HEADERS)],
   ["Bad records that a refused batch names", count(MAX_RECORD_FAULTS)],
   ["Records in a Fetch reply, unless its first batch is larger", size(MAX_REPLY_BYTES)],
   ["Fetch sessions on a connection; the least recently used gives way", count(MAX_CONNECTION_SESSIONS)],

@@ -53,6 +53,23 @@ async function positionAtEnd(reader: TopicReader) {
   return JSON.parse(JSON.stringify(reader.position));
 }
 
+test("a batch of very many records comes in runs, and the next reader goes on between two", async () => {
+  const rig = await setUp();
+  await rig.write("t", 1, Array(45_000).fill(""));
+  const countsOf = async (reader: TopicReader, maxRuns = Infinity) => {
+    const counts = [];
+    while (!reader.hasEnded) {
+      for (const { partition, records } of await reader.read()) {
+        if (partition === 1 && counts.push(records.length) === maxRuns) return counts;
+      }
+    }
+    return counts;
+  };
+  const reader = await rig.open();
+  expect(await countsOf(reader, 2)).toEqual([1, 20_000]);
+  expect(await countsOf(await rig.open(undefined, { from: reader.position }))).toEqual([20_000, 5000]);
+});
+
 test("once ends at the ends seen at the start, and the next reader goes on from there", async () => {
   const rig = await setUp();
   const reader = await rig.open();

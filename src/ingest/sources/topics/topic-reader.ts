@@ -161,17 +161,17 @@ export class TopicReader {
     for (let fetched = this.#unread.at(-1); fetched !== undefined; fetched = this.#unread.at(-1)) {
       const { cursor, topic, partition } = fetched.from;
       const { offset, stopOffset } = cursor;
-      const batch = offset < stopOffset ? fetched.batches.next().value : undefined;
-      if (batch === undefined) {
+      const run = offset < stopOffset ? fetched.runs.next().value : undefined;
+      if (run === undefined) {
         this.#unread.pop();
         continue;
       }
-      const { header } = batch;
-      const isWhole = header.endOffset <= stopOffset && (batch.records[0]?.offset ?? offset) >= offset;
+      const { header, endOffset } = run;
+      const isWhole = endOffset <= stopOffset && (run.records[0]?.offset ?? offset) >= offset;
       const records = isWhole
-        ? batch.records
-        : batch.records.filter((one) => offset <= one.offset && one.offset < stopOffset);
-      cursor.offset = Math.max(offset, Math.min(header.endOffset, stopOffset));
+        ? run.records
+        : run.records.filter((one) => offset <= one.offset && one.offset < stopOffset);
+      cursor.offset = Math.max(offset, Math.min(endOffset, stopOffset));
       if (cursor.offset > offset) cursor.epoch = header.leaderEpoch < 0 ? undefined : header.leaderEpoch;
       if (records.length > 0) yield { topic, partition, isLogAppendTime: header.isLogAppendTime, records };
     }
