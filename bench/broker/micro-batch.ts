@@ -24,7 +24,7 @@ export const STEADY = `A steady ${grouped(STEADY_PER_SECOND)} records/s`;
 const START_QUERY = `
   query = (spark.readStream.format("kafka").option("kafka.bootstrap.servers", bootstrap).option("subscribe", topic)
     .load().writeStream.format("noop").option("checkpointLocation", checkpoint).start())`;
-const BATCHES = `[[each.numInputRows, each.durationMs["triggerExecution"]] for each in query.recentProgress]`;
+const BATCHES = "[{'rows': each.numInputRows, **each.durationMs} for each in query.recentProgress]";
 
 /** Sends records, and says how many. */
 type Feed = (job: Job, size: number, catchUp: () => Promise<unknown>) => Promise<number>;
@@ -60,11 +60,17 @@ function queryTurn(spark: PythonSession, job: Job, feed: Feed, size: number) {
     const sent = await feed(job, size, catchUp);
     await catchUp();
     await spark.eval("query.stop()");
-    const batches: number[][] = (await spark.eval(BATCHES)).filter(([rows]) => rows > 0);
-    const read = batches.reduce((sum, [rows]) => sum + rows, 0);
+    const batches: Record<string, number>[] = (await spark.eval(BATCHES)).filter(({ rows }) => rows > 0);
+    const read = batches.reduce((sum, { rows }) => sum + rows, 0);
     if (read !== sent) throw new Error(`Spark read ${read} records, after ${sent} were sent.`);
     await settle({ name: "Spark", pids: treeOf(spark.program) });
-    return { batchMs: median(batches.slice(1).map(([, ms]) => ms)), batches: batches.length - 1 };
+    const counted = batches.slice(1);
+    return {
+      batchMs: median(counted.map((each) => each.triggerExecution)),
+      sourceMs: median(counted.map((each) => each.latestOffset + each.addBatch)),
+      checkpointMs: median(counted.map((each) => each.walCommit + each.commitOffsets)),
+      batches: counted.length,
+    };
   });
 }
 
@@ -78,7 +84,12 @@ async function contest({ defer, report }: Stage, { size, warmUps, turns }: Plan)
 }
 
 export const microBatch = benchmark<Plan>("micro-batch", {
-  measures: { batchMs: "A micro-batch, ms", batches: "Micro-batches in a turn" },
+  measures: {
+    batchMs: "A micro-batch, ms",
+    sourceMs: "Of that, looking up offsets and running the tasks, ms",
+    checkpointMs: "Of that, Spark's writes to its checkpoint, ms",
+    batches: "Micro-batches in a turn",
+  },
   quick: { warmUps: 0, turns: 1 },
   method: ({ turns }) => [
     "- One Spark session reads a topic of two partitions on each server, with default options, into its `noop` sink.",
