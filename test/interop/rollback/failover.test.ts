@@ -2,10 +2,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Metadata } from "../../../src/protocol/messages/metadata.ts";
 import { KorvetCluster } from "../../support/korvet-cluster.ts";
-import { batchOf, valuesIn, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, valuesIn, wireTo } from "../../support/wire.ts";
 import { RedisSentinel } from "../tools/redis-sentinel.ts";
 import { FULL } from "../tools/tier.ts";
-import { command, PATIENTLY, untilHealthy, untilHeld } from "./operator.ts";
+import { command, untilHealthy, untilHeld } from "./operator.ts";
 
 const BUILDS = FULL ? (["redis-8", "valkey-9"] as const) : (["redis-8"] as const);
 
@@ -18,7 +18,7 @@ test.each(BUILDS)("on %s, the other broker holds the partition, also after its o
     const { topics } = await (await wireTo(port)).send(Metadata, { topics: [{ name: "orders" }] });
     return topics[0].partitions[0];
   };
-  await (await wireTo(cluster.servers[0].port)).create("orders");
+  await (await wireTo(cluster.servers[0].port)).create("orders", 1, KEPT);
   const before = await leaderVia(cluster.servers[0]);
   const owner = cluster.withNodeId(before.leaderId);
   const other = cluster.servers.find((server) => server !== owner);
@@ -27,9 +27,7 @@ test.each(BUILDS)("on %s, the other broker holds the partition, also after its o
   await toOwner.produce("orders", batchOf(["a", "b"]));
   const [primary, [replica]] = await Promise.all([redis.primary(), redis.replicas()]);
   const written = Number(await primary.info("master_repl_offset"));
-  await expect
-    .poll(async () => Number(await replica.info("master_repl_offset")), PATIENTLY)
-    .toBeGreaterThanOrEqual(written);
+  await expect.poll(async () => Number(await replica.info("master_repl_offset"))).toBeGreaterThanOrEqual(written);
   await redis.cutReplication(primary);
   expect(await toOwner.produce("orders", batchOf(["c", "d", "e"]))).toMatchObject({ error: "NONE", baseOffset: 2 });
   // A broker that stops tells its peers all it has witnessed. After a kill, that would be a matter of timing.

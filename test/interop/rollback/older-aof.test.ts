@@ -3,15 +3,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import type { KorvetServer } from "../../support/korvet-server.ts";
-import { batchOf, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, wireTo } from "../../support/wire.ts";
 import { CLIENTS, type ClientName } from "../clients/clients.ts";
 import { FULL } from "../tools/tier.ts";
-import { command, PATIENTLY, untilHealthy, untilHeld } from "./operator.ts";
+import { command, untilHealthy, untilHeld } from "./operator.ts";
 import { restorable } from "./restorable.ts";
 
 const NAMES: ClientName[] = FULL ? ["confluent-kafka", "Java", "franz-go"] : ["confluent-kafka"];
 
-const LANDING = { "delta.table": "orders", "delta.value.format": "raw", "delta.flush.ms": 100 };
+const LANDING = { ...KEPT, "delta.table": "orders", "delta.value.format": "raw", "delta.flush.ms": 100 };
 
 /** The offsets in the table, or why there are none. */
 async function landed(server: KorvetServer) {
@@ -34,11 +34,11 @@ test.each(NAMES)("%s and a landing wait, and go on past the lost offsets", async
     client.events(reader).flatMap((event) => (event.kind === "record" ? `${event.offset}=${event.value}` : []));
 
   send("a", "b");
-  await expect.poll(readBy, PATIENTLY).toHaveLength(2);
-  await expect.poll(() => landed(server), PATIENTLY).toBe("0,1");
+  await expect.poll(readBy).toHaveLength(2);
+  await expect.poll(() => landed(server)).toBe("0,1");
   await backUp();
   send("c", "d", "e");
-  await expect.poll(readBy, PATIENTLY).toHaveLength(5);
+  await expect.poll(readBy).toHaveLength(5);
   await restore();
   send("f");
   await untilHeld(server, "orders-0 is held: the store rolled back and lost offsets 2 to 4.");
@@ -57,17 +57,16 @@ test.each(NAMES)("%s and a landing wait, and go on past the lost offsets", async
   producer.child.stdin.end();
   expect(await producer.exited, producer.stderr).toBe(0);
   // franz-go alone hands the loss to its caller, and the driver ends at any error.
-  if (name === "franz-go")
-    await expect.poll(() => consumer.stderr, PATIENTLY).toMatch(/lost records.*reset to offset 2/);
-  else await expect.poll(readBy, PATIENTLY).toEqual(["0=a", "1=b", "2=c", "3=d", "4=e", "5=f", "6=g"]);
+  if (name === "franz-go") await expect.poll(() => consumer.stderr).toMatch(/lost records.*reset to offset 2/);
+  else await expect.poll(readBy).toEqual(["0=a", "1=b", "2=c", "3=d", "4=e", "5=f", "6=g"]);
 
   const fresh = client.consumer(place, { group: "fresh" });
   onTestFinished(async () => {
     await fresh.stop("SIGKILL");
   });
-  await expect.poll(() => readBy(fresh), PATIENTLY).toEqual(["0=a", "1=b", "5=f", "6=g"]);
+  await expect.poll(() => readBy(fresh)).toEqual(["0=a", "1=b", "5=f", "6=g"]);
   // Whether the table has the lost records depends on its last commit before the rollback.
-  await expect.poll(() => landed(server), PATIENTLY).toMatch(/^0,1,(2,(3,(4,)?)?)?5,6$/);
+  await expect.poll(() => landed(server)).toMatch(/^0,1,(2,(3,(4,)?)?)?5,6$/);
 });
 
 test("a landing whose table the older copy lacks makes it anew", async () => {
@@ -76,24 +75,24 @@ test("a landing whose table the older copy lacks makes it anew", async () => {
   await wire.create("orders", 1, LANDING);
   await backUp();
   await wire.produce("orders", batchOf(["a", "b"]));
-  await expect.poll(() => landed(server), PATIENTLY).toBe("0,1");
+  await expect.poll(() => landed(server)).toBe("0,1");
   await restore();
   await untilHeld(server, "lost offsets 0 to 1");
-  await expect.poll(() => landed(server), PATIENTLY).toContain("no table");
+  await expect.poll(() => landed(server)).toContain("no table");
   await command(server, "topics", "accept-loss", "orders");
   expect(await wire.produce("orders", batchOf(["c"]))).toMatchObject({ error: "NONE", baseOffset: 2 });
-  await expect.poll(() => landed(server), PATIENTLY).toBe("2");
+  await expect.poll(() => landed(server)).toBe("2");
 });
 
 test("a topic that the older copy lacks is reported, and its namesake is held", async () => {
   const { server, backUp, restore } = await restorable();
   await backUp();
   const wire = await wireTo(server.port);
-  await wire.create("orders");
+  await wire.create("orders", 1, KEPT);
   await wire.produce("orders", batchOf(["a", "b"]));
   await restore();
   await untilHeld(server, "lost offsets 0 to 1, and the partition itself");
-  await wire.create("orders");
+  await wire.create("orders", 1, KEPT);
   expect((await wire.produce("orders", batchOf(["c"]))).error).toBe("KAFKA_STORAGE_ERROR");
 
   const mistyped = await command(server, "topics", "accept-loss", "order");

@@ -1,8 +1,6 @@
 import { expect } from "vitest";
 import { type KorvetServer, korvet } from "../../support/korvet-server.ts";
 
-export const PATIENTLY = { timeout: 60_000, interval: 50 };
-
 /** Runs a `korvet` command with the settings of this server. */
 export async function command(server: KorvetServer, ...args: string[]) {
   const program = korvet(args, { env: server.env, input: "" });
@@ -15,11 +13,9 @@ async function health(server: KorvetServer) {
 }
 
 export function untilHeld(server: KorvetServer, lost: string) {
-  return expect
-    .poll(() => health(server), PATIENTLY)
-    .toEqual({ status: 503, problems: [expect.stringContaining(lost)] });
+  return expect.poll(() => health(server)).toEqual({ status: 503, problems: [expect.stringContaining(lost)] });
 }
 
 export function untilHealthy(server: KorvetServer) {
-  return expect.poll(() => health(server), PATIENTLY).toEqual({ status: 200 });
+  return expect.poll(() => health(server)).toEqual({ status: 200 });
 }

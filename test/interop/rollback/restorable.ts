@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { KorvetCluster } from "../../support/korvet-cluster.ts";
 import { RedisServer } from "../tools/redis-server.ts";
-import { PATIENTLY } from "./operator.ts";
 
 /** A broker on a Redis that can restart from an older copy of its AOF. They last one test. */
 export async function restorable() {
@@ -15,8 +14,8 @@ export async function restorable() {
   return {
     server: cluster.servers[0],
     backUp: async () => {
-      await expect.poll(() => redis.info("aof_rewrite_in_progress"), PATIENTLY).toBe("0");
-      cpSync(live, copy, { recursive: true });
+      await expect.poll(() => redis.info("aof_rewrite_in_progress")).toBe("0");
+      await redis.paused(() => cpSync(live, copy, { recursive: true }));
     },
     restore: async () => {
       await redis.kill();

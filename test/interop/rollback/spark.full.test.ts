@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../support/scratch.ts";
-import { batchOf, wireTo } from "../../support/wire.ts";
+import { batchOf, KEPT, wireTo } from "../../support/wire.ts";
 import { startSpark } from "../tools/python-session.ts";
 import { command, untilHeld } from "./operator.ts";
 import { restorable } from "./restorable.ts";
@@ -21,7 +21,7 @@ test("with failOnDataLoss, Spark goes on past an accepted loss, whether or not i
   const readOn = (name: string) =>
     spark.eval(READ_ON, { bootstrap: server.bootstrap, checkpoint: `${folder.path}/${name}` });
   const wire = await wireTo(server.port);
-  await wire.create("orders");
+  await wire.create("orders", 1, KEPT);
   await wire.produce("orders", batchOf(["a", "b"]));
   await backUp();
   expect(await readOn("behind")).toEqual([0, 1]);
