@@ -1,7 +1,9 @@
 import fs from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { sizeOfChunks } from "../../base/chunks.ts";
-import { KIB } from "../../base/units.ts";
+import { KIB, MIB } from "../../base/units.ts";
+import { pageCacheGuess } from "./page-cache.ts";
 
 /** The file operations that logs need, injected so that tests can lose power. Paths are relative to one folder. */
 export interface Disk {
@@ -29,6 +31,10 @@ export interface DiskFile {
 
 /** Copying this little to the page cache costs less than a trip to the thread pool. */
 const INLINE_WRITE_BYTES = 512 * KIB;
+/** So does copying this much from it, which leaves the bytes in the cache of the core that checks and sends them. */
+const INLINE_READ_BYTES = 2 * MIB;
+
+const isCached = pageCacheGuess();
 
 const open = promisify(fs.open);
 const close = promisify(fs.close);
@@ -65,7 +71,9 @@ function fileOf(fd: number): DiskFile {
   return {
     size: async () => fs.fstatSync(fd).size,
     async read(buffer, position) {
-      let filled = 0;
+      // Scans and compaction let other work in only as they read.
+      await nextTurn();
+      let filled = buffer.length <= INLINE_READ_BYTES && isCached() ? fs.readSync(fd, buffer, { position }) : 0;
       while (filled < buffer.length) {
         const { bytesRead } = await read(fd, buffer, filled, buffer.length - filled, position + filled);
         if (bytesRead === 0) break;
