@@ -30,6 +30,8 @@ export interface PartitionFetch {
   readonly offset: number;
   readonly leaderEpoch: number;
   readonly maxBytes: number;
+  /** The end that the client has from an earlier reply of its session, or -1. */
+  readonly toldEndOffset: number;
   /** The answer, if the partition must not be read. */
   readonly refusal?: StoreRefusal | undefined;
 }
@@ -63,8 +65,15 @@ export interface Fetched {
   readonly hasMore: boolean;
 }
 
+/** For a partition that a full reply has no room for, and whose end the client knows. Other news waits for its turn. */
+const PASSED_OVER = { kind: "passedOver" } as const;
+
 export type FetchOutcome =
-  Fetched | StoreRefusal | EpochRefusal | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
+  | Fetched
+  | typeof PASSED_OVER
+  | StoreRefusal
+  | EpochRefusal
+  | Refusal<"UNKNOWN_TOPIC_OR_PARTITION" | "OFFSET_OUT_OF_RANGE">;
 
 /** How much of what a client asks for a reply may hold just now. */
 export function affordableBytes(maxBytes: number, { budget }: Reservation): number {
@@ -135,8 +144,12 @@ export class FetchReply {
   }
 
   /** The answer if it needs no read, as for most partitions of most fetches. */
-  #atOnce(log: PartitionLog | undefined, { offset, leaderEpoch }: PartitionFetch): FetchOutcome | undefined {
+  #atOnce(
+    log: PartitionLog | undefined,
+    { offset, leaderEpoch, toldEndOffset }: PartitionFetch,
+  ): FetchOutcome | undefined {
     if (!log) return undefined;
+    if (log.endOffset === toldEndOffset && offset <= toldEndOffset && this.isFull) return PASSED_OVER;
     const refusal = checkLeaderEpoch(log, leaderEpoch);
     if (refusal || !isInRange(log, offset)) return refusal;
     const hasCaughtUp = offset >= readableEnd(log, this.#isolation);
@@ -224,7 +237,7 @@ export function bytesToAwait(outcomes: Iterable<FetchOutcome>, minBytes: number)
   let missingBytes = minBytes;
   for (const outcome of outcomes) {
     if (outcome.kind === "refused" && outcome.error === "KAFKA_STORAGE_ERROR") continue;
-    if (outcome.kind === "refused" || outcome.hasMore) return 0;
+    if (outcome.kind !== "fetched" || outcome.hasMore) return 0;
     for (const batch of outcome.batches) if (!isEmptyBatch(batch)) missingBytes -= batch.length;
   }
   return Math.max(missingBytes, 0);

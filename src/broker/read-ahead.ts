@@ -19,7 +19,7 @@ const KEEP_MS = 1000;
 /** After a wrong guess, this many fetches go without one. */
 const PAUSE_FETCHES = 16;
 
-/** What was read of each partition that gave records, in the order of the reads. */
+/** What was read of each partition that gave records. */
 type Reads = Map<Partition | undefined, { readonly fetch: PartitionFetch; readonly read: Fetched }>;
 
 interface Guess {
@@ -36,23 +36,22 @@ interface Guess {
 export class ReadAhead {
   #guess: Guess | undefined;
   #pausedFetches = 0;
-  /** The partition that was read last, if the latest reply was read ahead. */
-  #last: Partition | undefined;
+  /** The partitions that have had their turn in this round, which ends when one has a second. */
+  readonly #served = new Set<Partition | undefined>();
 
   /** Guesses that the consumer will go on from where this reply leaves it. */
   follow(fetches: readonly PartitionFetch[], outcomes: readonly FetchOutcome[], terms: FetchTerms): void {
     const { isolation, maxBytes, minBytes, clock } = terms;
     const { budget, bytes } = terms.memory;
-    const last = this.#last;
-    this.#last = undefined;
     if (bytes < Math.max(MIN_REPLY_BYTES, minBytes) || budget.freeBytes < 4 * MAX_REPLY_BYTES) return;
-    if (this.#pausedFetches-- > 0 || !outcomes.every(isFetched) || !outcomes.some(({ hasMore }) => hasMore)) return;
+    if (this.#pausedFetches-- > 0 || outcomes.some(isRefused) || sequels(fetches, outcomes).next().done) return;
 
-    const lastAt = last
-      ? fetches.findIndex(({ partition }) => partition === last)
-      : outcomes.findLastIndex(({ batches }) => batches.length > 0);
+    const given = fetches.filter((_, at) => hasRecords(outcomes[at]));
+    if (given.some(({ partition }) => this.#served.has(partition))) this.#served.clear();
+    for (const { partition } of given) this.#served.add(partition);
     const memory = new Reservation(budget);
-    const reading = readInTurn(new FetchReply(maxBytes, isolation, memory), sequels(fetches, outcomes, lastAt + 1));
+    const reply = new FetchReply(maxBytes, isolation, memory);
+    const reading = readUntilFull(reply, this.#inTurn(sequels(fetches, outcomes)));
     const cancelExpiry = clock.after(KEEP_MS, () => this.drop());
     this.#guess = { terms: { isolation, maxBytes }, memory, reading, cancelExpiry };
   }
@@ -77,7 +76,6 @@ export class ReadAhead {
     const hasSameTerms = guess.terms.isolation === isolation && guess.terms.maxBytes === maxBytes;
     if (hasSameTerms && early.size > 0 && early.size === reads.size && bytesToAwait(early.values(), minBytes) === 0) {
       memory.absorb(guess.memory);
-      this.#last = [...reads.keys()].at(-1);
       return early;
     }
     guess.memory.release();
@@ -93,28 +91,36 @@ export class ReadAhead {
     guess.cancelExpiry();
     void guess.reading.then(() => guess.memory.release());
   }
+
+  /** Each partition gets a turn before any gets a second, in whatever order the client names them. */
+  *#inTurn(fetches: Iterable<PartitionFetch>): Generator<PartitionFetch> {
+    const again: PartitionFetch[] = [];
+    for (const fetch of fetches) {
+      if (this.#served.has(fetch.partition)) again.push(fetch);
+      else yield fetch;
+    }
+    yield* again;
+  }
 }
 
-const isFetched = (outcome: FetchOutcome): outcome is Fetched => outcome.kind === "fetched";
+const isRefused = ({ kind }: FetchOutcome): boolean => kind === "refused";
+const hasRecords = (outcome: FetchOutcome | undefined): outcome is Fetched =>
+  outcome?.kind === "fetched" && outcome.batches.length > 0;
 
 const isSame = (a: PartitionFetch, b: PartitionFetch): boolean =>
   a.offset === b.offset && a.maxBytes === b.maxBytes && a.leaderEpoch === b.leaderEpoch;
 
-/** The next fetch of each partition that has more. They take turns, as they do in a client's own order. */
-function* sequels(
-  fetches: readonly PartitionFetch[],
-  reads: readonly Fetched[],
-  firstAt: number,
-): Generator<PartitionFetch> {
-  for (let step = 0; step < fetches.length; step++) {
-    const at = (firstAt + step) % fetches.length;
-    const [fetch, read] = [fetches[at], reads[at]];
-    if (fetch && read?.hasMore) yield { ...fetch, offset: read.nextOffset };
+/** The next fetch of each partition that may have more. */
+function* sequels(fetches: readonly PartitionFetch[], outcomes: readonly FetchOutcome[]): Generator<PartitionFetch> {
+  for (const [at, fetch] of fetches.entries()) {
+    const outcome = outcomes[at];
+    if (outcome?.kind === "fetched" && outcome.hasMore) yield { ...fetch, offset: outcome.nextOffset };
+    else if (outcome?.kind === "passedOver" && fetch.offset < fetch.toldEndOffset) yield fetch;
   }
 }
 
 /** Looks at only as many partitions as fill the reply. Gives nothing after an error, which the fetch itself will meet. */
-async function readInTurn(reply: FetchReply, candidates: Iterable<PartitionFetch>): Promise<Reads> {
+async function readUntilFull(reply: FetchReply, candidates: Iterable<PartitionFetch>): Promise<Reads> {
   const tried: PartitionFetch[] = [];
   function* untilFull(): Generator<PartitionFetch> {
     for (const fetch of candidates) {
@@ -125,10 +131,10 @@ async function readInTurn(reply: FetchReply, candidates: Iterable<PartitionFetch
   }
   const outcomes = await reply.read(untilFull()).catch((): FetchOutcome[] => []);
   const reads: Reads = new Map();
-  if (!outcomes.every(isFetched)) return reads;
+  if (outcomes.some(isRefused)) return reads;
   for (const [at, fetch] of tried.entries()) {
     const read = outcomes[at];
-    if (read?.batches.length) reads.set(fetch.partition, { fetch, read });
+    if (hasRecords(read)) reads.set(fetch.partition, { fetch, read });
   }
   return reads;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { MAX_CONNECTION_SESSIONS, MAX_SESSION_PARTITIONS } from "../../src/kafka/fetch-sessions.ts";
 import { ErrorCode } from "../../src/protocol/error-codes.ts";
+import { DeleteRecords } from "../../src/protocol/messages/delete-records.ts";
 import { Fetch } from "../../src/protocol/messages/fetch.ts";
 import { encodeBatch } from "../../src/records/encode.ts";
 import { embeddedBroker } from "../support/embedded-broker.ts";
@@ -48,6 +49,24 @@ test("a fetch that names no partition waits on those of its session", async () =
   await until(() => watchers("t") === 1);
   await (await wireTo(port)).produce("t", batch("a"));
   expect(newsIn(await waiting)).toEqual([[0, "a"]]);
+});
+
+test("a full reply still tells of a new end and of an offset past the end, and of a new start at that partition's turn", async () => {
+  const { client } = await embeddedBroker();
+  await client.create("t", 4);
+  for (const index of [0, 3, 3]) await client.produce("t", batch("a"), { index });
+  const { next } = await openSession(client, [...from(0, [0, 1, 2]), ...from(2, [3])]);
+  await client.produce("t", batch("b"), { index: 1 });
+  await client.send(DeleteRecords, { topics: [{ name: "t", partitions: [{ partitionIndex: 3, offset: 1 }] }] });
+  const placesIn = ({ responses }) =>
+    responses[0].partitions.map((one) => [one.partitionIndex, one.errorCode, one.logStartOffset, one.highWatermark]);
+  expect(placesIn(await next({ maxBytes: 1, topics: from(9, [2]) }))).toEqual([
+    [0, 0, 0, 1],
+    [1, 0, 0, 1],
+    [2, ErrorCode.OFFSET_OUT_OF_RANGE, -1, -1],
+  ]);
+  const rest = await next({ topics: from(1, [0, 1]), forgottenTopicsData: [{ topic: "t", partitions: [2] }] });
+  expect(placesIn(rest)).toEqual([[3, 0, 1, 2]]);
 });
 
 test("partitions take turns when a reply has room for only one", async () => {

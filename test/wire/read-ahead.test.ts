@@ -105,3 +105,23 @@ test("a partition that was not read ahead is answered as of the fetch, and has t
   ]);
   expect(await fetch(2, 0, 7)).toEqual([[3, []], [1, [0]], "OFFSET_OUT_OF_RANGE"]);
 });
+
+test("a session's backlogs are read ahead in turn, each batch once", async () => {
+  const { client, disk } = await embeddedBroker();
+  await client.create("t", 4);
+  for (const index of [0, 0, 1, 1, 3, 3]) await client.produce("t", batchOf([valueAt(index)]), { index });
+  const reads = disk.holdReads();
+  reads.release();
+  const from = (partition: number, fetchOffset = 0) => ({ partition, fetchOffset, partitionMaxBytes: 600 * KIB });
+  const served = [];
+  let [sessionId, partitions] = [0, [0, 1, 2, 3].map((index) => from(index))];
+  for (let sessionEpoch = 0; sessionEpoch < 6; sessionEpoch++) {
+    const request = { sessionId, sessionEpoch, maxBytes: 600 * KIB, topics: [{ topic: "t", partitions }] };
+    const reply = await client.send(Fetch, request, BY_NAME);
+    const given = reply.responses[0].partitions.find(({ records }) => records.length > 0);
+    served.push(`${given.partitionIndex}@${offsetsIn(given).join()}`);
+    [sessionId, partitions] = [reply.sessionId, [from(given.partitionIndex, offsetsIn(given)[0] + 1)]];
+    await until(() => reads.count === Math.min(sessionEpoch + 2, 6));
+  }
+  expect(served).toEqual(["0@0", "1@0", "3@0", "0@1", "1@1", "3@1"]);
+});

@@ -14,6 +14,7 @@ import { isolationOf } from "./isolation-level.ts";
 type TopicAnswer = NonNullable<ResponseInit<typeof Fetch>["responses"]>[number];
 type PartitionAnswer = NonNullable<TopicAnswer["partitions"]>[number];
 
+type Answer = Exclude<FetchOutcome, { kind: "passedOver" }> | Denial;
 type Wishes = Pick<RequestOf<typeof Fetch>, "minBytes" | "maxBytes" | "maxWaitMs" | "isolationLevel" | "sessionEpoch">;
 
 // The request is let go before the wait, as its lists can take thirty times their bytes in memory.
@@ -42,8 +43,9 @@ async function read(
     });
   };
   const denials = denialsWith(rights);
-  const fetches = wanted.map(({ index, offset, leaderEpoch, maxBytes }, at) => {
-    return { partition: denials[at] ? undefined : topics[at]?.partition(index), offset, leaderEpoch, maxBytes };
+  const fetches = wanted.map(({ index, offset, leaderEpoch, maxBytes, toldEndOffset }, at) => {
+    const partition = denials[at] ? undefined : topics[at]?.partition(index);
+    return { partition, offset, leaderEpoch, maxBytes, toldEndOffset };
   });
   // All users share the room for sessions, so none may fill it with what it cannot read.
   if (!rights.isUnlimited && fetches.some(({ partition }) => !partition)) fetchSessions.drop(session.id);
@@ -70,7 +72,7 @@ async function read(
   const responses: { topic: string; topicId: string; partitions: PartitionAnswer[] }[] = [];
   for (const [at, partition] of wanted.entries()) {
     const outcome = lateDenials[at] ?? present(outcomes[at], "the outcome of a partition");
-    if (!noteNews(partition, outcome) && isIncremental) continue;
+    if (outcome.kind === "passedOver" || (!noteNews(partition, outcome) && isIncremental)) continue;
     if (isIncremental && outcome.kind === "fetched" && outcome.batches.length > 0) session.moveToEnd(partition);
     for (const batch of outcome.kind === "fetched" ? outcome.batches : []) {
       const recordCount = dataRecordCount(batch);
@@ -90,7 +92,7 @@ async function read(
 }
 
 /** Says whether the outcome tells the client anything new, and takes it as told. The end of an error is news too. */
-function noteNews(partition: WantedPartition, outcome: FetchOutcome | Denial): boolean {
+function noteNews(partition: WantedPartition, outcome: Answer): boolean {
   if (outcome.kind === "refused") {
     partition.toldEndOffset = -1;
     return true;
@@ -102,12 +104,7 @@ function noteNews(partition: WantedPartition, outcome: FetchOutcome | Denial): b
   return hasMoved || batches.length > 0;
 }
 
-function answerOf(
-  partitionIndex: number,
-  outcome: FetchOutcome | Denial,
-  isolation: Isolation,
-  version: number,
-): PartitionAnswer {
+function answerOf(partitionIndex: number, outcome: Answer, isolation: Isolation, version: number): PartitionAnswer {
   if (outcome.kind === "refused") return failure(partitionIndex, errorFor(outcome.error, version));
   const { endOffset, stableOffset, startOffset, aborted, batches } = outcome;
   return {
