@@ -36,7 +36,7 @@ interface Guess {
 export class ReadAhead {
   #guess: Guess | undefined;
   #pausedFetches = 0;
-  /** The partitions that have had their turn in this round, which ends when one has a second. */
+  /** The partitions that have had their turn in this round, which ends when none is left waiting. */
   readonly #served = new Set<Partition | undefined>();
 
   /** Guesses that the consumer will go on from where this reply leaves it. */
@@ -46,9 +46,7 @@ export class ReadAhead {
     if (bytes < Math.max(MIN_REPLY_BYTES, minBytes) || budget.freeBytes < 4 * MAX_REPLY_BYTES) return;
     if (this.#pausedFetches-- > 0 || outcomes.some(isRefused) || sequels(fetches, outcomes).next().done) return;
 
-    const given = fetches.filter((_, at) => hasRecords(outcomes[at]));
-    if (given.some(({ partition }) => this.#served.has(partition))) this.#served.clear();
-    for (const { partition } of given) this.#served.add(partition);
+    for (const [at, { partition }] of fetches.entries()) if (hasRecords(outcomes[at])) this.#served.add(partition);
     const memory = new Reservation(budget);
     const reply = new FetchReply(maxBytes, isolation, memory);
     const reading = readUntilFull(reply, this.#inTurn(sequels(fetches, outcomes)));
@@ -92,13 +90,16 @@ export class ReadAhead {
     void guess.reading.then(() => guess.memory.release());
   }
 
-  /** Each partition gets a turn before any gets a second, in whatever order the client names them. */
+  /** Those that wait for their turn come first, in whatever order the client names them. */
   *#inTurn(fetches: Iterable<PartitionFetch>): Generator<PartitionFetch> {
     const again: PartitionFetch[] = [];
+    let count = 0;
     for (const fetch of fetches) {
+      count++;
       if (this.#served.has(fetch.partition)) again.push(fetch);
       else yield fetch;
     }
+    if (again.length === count) this.#served.clear();
     yield* again;
   }
 }

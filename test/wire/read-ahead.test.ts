@@ -125,3 +125,19 @@ test("a session's backlogs are read ahead in turn, each batch once", async () =>
   }
   expect(served).toEqual(["0@0", "1@0", "3@0", "0@1", "1@1", "3@1"]);
 });
+
+test("a partition whose batch is over its limit gets to be first, though the client always names it last", async () => {
+  const { client } = await embeddedBroker();
+  await client.create("t", 5);
+  for (const index of [0, 0, 0, 1, 1, 1, 2, 2, 3, 4]) await client.produce("t", batchOf([valueAt(index)]), { index });
+  const positions = [0, 0, 0, 0, 0];
+  for (let turn = 0; turn < 3; turn++) {
+    const partitions = positions.map((fetchOffset, partition) => {
+      return { partition, fetchOffset, partitionMaxBytes: (partition === 4 ? 1 : 700) * KIB };
+    });
+    const request = { maxBytes: 1900 * KIB, topics: [{ topic: "t", partitions }] };
+    const { responses } = await client.send(Fetch, request, BY_NAME);
+    for (const answer of responses[0].partitions) positions[answer.partitionIndex] += offsetsIn(answer).length;
+  }
+  expect(positions[4]).toBe(1);
+});
