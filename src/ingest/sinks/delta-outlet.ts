@@ -52,6 +52,8 @@ export class DeltaOutlet implements Outlet {
 
   async commit(batch: Batch, state: Json): Promise<void> {
     const writer = await this.#writable();
+    // The commit checks too, but by then the rows would lie in the folder of a dropped table.
+    await writer.place.checkWrite();
     if (batch.truncates) await writer.checkMayReplace();
     else await this.#checkKeys(writer);
     const draft = await draftBatch(writer.site, writer.snapshot, batch, this.#parts.settings, this.#keys);

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { recordingLogger } from "../../../test/support/recording-logger.ts";
@@ -8,7 +8,9 @@ import { until } from "../../../test/support/until.ts";
 import { anyPath, testDuck } from "../../../test/support/workshop.ts";
 import { ApiError } from "../../base/api-error.ts";
 import { systemClock as clock } from "../../base/clock.ts";
+import { parseTableName } from "../../base/table-name.ts";
 import { UserError } from "../../base/user-error.ts";
+import { tableGone } from "../../catalog/table-access.ts";
 import { columnEntries } from "../../delta/column-entries.ts";
 import { DeltaLog } from "../../delta/commits/delta-log.ts";
 import { scan } from "../../delta/data/scan.ts";
@@ -59,6 +61,19 @@ test("a right that is lost stops a stream before its next commit, and it goes on
   access.checkWrite.mockReset();
   await run();
   expect(await rows()).toEqual(pairs(9));
+});
+
+test("nothing is written to the folder of a table that has been dropped", async () => {
+  const { access, run, location } = rig(new ScriptedLog(pairs(9)).open);
+  const gone = tableGone(parseTableName("main.shop.t"));
+  access.noteColumns.mockImplementationOnce(() => {
+    rmSync(location, { recursive: true });
+    access.checkWrite.mockImplementation(async (_, openedAt) =>
+      openedAt === location ? Promise.reject(gone) : undefined,
+    );
+  });
+  await expect(run()).rejects.toBe(gone);
+  expect(existsSync(location)).toBe(false);
 });
 
 test("the catalog hears of the columns once in a run, and its failure costs no row", async () => {

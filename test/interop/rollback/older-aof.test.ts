@@ -73,7 +73,9 @@ test("a landing whose table the older copy lacks makes it anew", async () => {
   const { server, backUp, restore } = await restorable();
   const wire = await wireTo(server.port);
   await wire.create("orders", 1, LANDING);
-  await backUp();
+  // The landing's process has yet to start, and can ask for its table only once the broker goes on.
+  server.program.child.kill("SIGSTOP");
+  await backUp().finally(() => server.program.child.kill("SIGCONT"));
   await wire.produce("orders", batchOf(["a", "b"]));
   await expect.poll(() => landed(server)).toBe("0,1");
   await restore();
