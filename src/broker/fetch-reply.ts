@@ -24,14 +24,23 @@ const MAX_READS_AT_ONCE = 128;
 export const MAX_COLD_READS = 16;
 const NONE: readonly never[] = [];
 
+/** What the client has from an earlier reply of its session. */
+export interface Told {
+  /** The log that answered, unless the client has since changed what it asks of it. */
+  readonly log: PartitionLog | undefined;
+  readonly startOffset: number;
+  readonly endOffset: number;
+}
+
+export const NOTHING_TOLD: Told = { log: undefined, startOffset: -1, endOffset: -1 };
+
 export interface PartitionFetch {
   /** Missing if there is no such partition. */
   readonly partition: Partition | undefined;
   readonly offset: number;
   readonly leaderEpoch: number;
   readonly maxBytes: number;
-  /** The end that the client has from an earlier reply of its session, or -1. */
-  readonly toldEndOffset: number;
+  readonly told: Told;
   /** The answer, if the partition must not be read. */
   readonly refusal?: StoreRefusal | undefined;
 }
@@ -65,7 +74,7 @@ export interface Fetched {
   readonly hasMore: boolean;
 }
 
-/** For a partition that a full reply has no room for, and whose end the client knows. Other news waits for its turn. */
+/** For a partition that a full reply has no room for, and of which there is nothing new to tell. */
 const PASSED_OVER = { kind: "passedOver" } as const;
 
 export type FetchOutcome =
@@ -144,12 +153,10 @@ export class FetchReply {
   }
 
   /** The answer if it needs no read, as for most partitions of most fetches. */
-  #atOnce(
-    log: PartitionLog | undefined,
-    { offset, leaderEpoch, toldEndOffset }: PartitionFetch,
-  ): FetchOutcome | undefined {
+  #atOnce(log: PartitionLog | undefined, { offset, leaderEpoch, told }: PartitionFetch): FetchOutcome | undefined {
     if (!log) return undefined;
-    if (log.endOffset === toldEndOffset && offset <= toldEndOffset && this.isFull) return PASSED_OVER;
+    const isAsTold = log === told.log && log.endOffset === told.endOffset && log.startOffset === told.startOffset;
+    if (isAsTold && this.isFull) return PASSED_OVER;
     const refusal = checkLeaderEpoch(log, leaderEpoch);
     if (refusal || !isInRange(log, offset)) return refusal;
     const hasCaughtUp = offset >= readableEnd(log, this.#isolation);

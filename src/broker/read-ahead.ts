@@ -116,7 +116,7 @@ function* sequels(fetches: readonly PartitionFetch[], outcomes: readonly FetchOu
   for (const [at, fetch] of fetches.entries()) {
     const outcome = outcomes[at];
     if (outcome?.kind === "fetched" && outcome.hasMore) yield { ...fetch, offset: outcome.nextOffset };
-    else if (outcome?.kind === "passedOver" && fetch.offset < fetch.toldEndOffset) yield fetch;
+    else if (outcome?.kind === "passedOver" && fetch.offset < fetch.told.endOffset) yield fetch;
   }
 }
 

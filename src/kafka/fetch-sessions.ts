@@ -2,6 +2,7 @@
 // only of those that have news.
 import { randomInt } from "node:crypto";
 import { type Refusal, refuse } from "../base/refusal.ts";
+import { NOTHING_TOLD, type Told } from "../broker/fetch-reply.ts";
 import { MAX_NAME_LENGTH } from "../broker/topic-rules.ts";
 import type { Fetch } from "../protocol/messages/fetch.ts";
 import type { RequestOf } from "../protocol/schema.ts";
@@ -25,9 +26,7 @@ export interface WantedPartition {
   offset: number;
   leaderEpoch: number;
   maxBytes: number;
-  /** What the client was last told. */
-  toldEndOffset: number;
-  toldStartOffset: number;
+  told: Told;
 }
 
 /** The partitions that a fetch reads, in order. With the id 0 it lasts for one request. */
@@ -49,15 +48,14 @@ export class FetchSession {
       if (topic.length > MAX_NAME_LENGTH) this.hasOverlongName = true;
       for (const { partition: index, fetchOffset, currentLeaderEpoch, partitionMaxBytes } of partitions) {
         const key = keyOf(topic, index);
-        const { toldEndOffset = -1, toldStartOffset = -1 } = this.partitions.get(key) ?? {};
+        const { startOffset, endOffset } = this.partitions.get(key)?.told ?? NOTHING_TOLD;
         this.partitions.set(key, {
           topic,
           index,
           offset: fetchOffset,
           leaderEpoch: Math.max(currentLeaderEpoch, -1),
           maxBytes: partitionMaxBytes,
-          toldEndOffset,
-          toldStartOffset,
+          told: { log: undefined, startOffset, endOffset },
         });
       }
     }

@@ -51,7 +51,7 @@ test("a fetch that names no partition waits on those of its session", async () =
   expect(newsIn(await waiting)).toEqual([[0, "a"]]);
 });
 
-test("a full reply still tells of a new end and of an offset past the end, and of a new start at that partition's turn", async () => {
+test("a full reply still tells of a new end, a new start and an offset past the end", async () => {
   const { client } = await embeddedBroker();
   await client.create("t", 4);
   for (const index of [0, 3, 3]) await client.produce("t", batch("a"), { index });
@@ -64,9 +64,8 @@ test("a full reply still tells of a new end and of an offset past the end, and o
     [0, 0, 0, 1],
     [1, 0, 0, 1],
     [2, ErrorCode.OFFSET_OUT_OF_RANGE, -1, -1],
+    [3, 0, 1, 2],
   ]);
-  const rest = await next({ topics: from(1, [0, 1]), forgottenTopicsData: [{ topic: "t", partitions: [2] }] });
-  expect(placesIn(rest)).toEqual([[3, 0, 1, 2]]);
 });
 
 test("partitions take turns when a reply has room for only one", async () => {

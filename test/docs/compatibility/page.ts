@@ -96,7 +96,7 @@ It runs one request at a time, with no restart, and waits for Kafka to finish wh
 | Area | In Korvet |
 | --- | --- |
 | Leader epochs | A partition's epoch rises each time that a broker opens it. On Redis, and on disk after a restart, it and a coordinator's epoch are at least the seconds since 2026, so that a restored store gives none twice. The comparison on Redis runs a copy of the build whose epochs start at 0 |
-| Fetch sessions | A session ends with its connection. A client that reconnects gets \`FETCH_SESSION_ID_NOT_FOUND\`, and opens another. A full reply leaves out a partition whose end has not moved, so its new start or leader epoch is told in a later one |
+| Fetch sessions | A session ends with its connection. A client that reconnects gets \`FETCH_SESSION_ID_NOT_FOUND\`, and opens another |
 | Waiting fetches | A waiting Fetch answers at once when a request of another kind arrives behind it |
 | Ending a transaction | EndTxn, and an InitProducerId that fences, reply after the markers are written, so \`CONCURRENT_TRANSACTIONS\` is rare |
 | A transaction that timed out | Committing it with EndTxn version 5 gets \`PRODUCER_FENCED\` |

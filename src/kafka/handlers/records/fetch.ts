@@ -1,7 +1,7 @@
 import type { Denial, Rights } from "../../../auth/acls-rights.ts";
 import { present } from "../../../base/assert.ts";
 import { fetchBatches } from "../../../broker/fetch.ts";
-import type { FetchOutcome } from "../../../broker/fetch-reply.ts";
+import { type FetchOutcome, NOTHING_TOLD } from "../../../broker/fetch-reply.ts";
 import type { Isolation } from "../../../broker/isolation.ts";
 import { ErrorCode, type ErrorName } from "../../../protocol/error-codes.ts";
 import { Fetch } from "../../../protocol/messages/fetch.ts";
@@ -43,9 +43,9 @@ async function read(
     });
   };
   const denials = denialsWith(rights);
-  const fetches = wanted.map(({ index, offset, leaderEpoch, maxBytes, toldEndOffset }, at) => {
+  const fetches = wanted.map(({ index, offset, leaderEpoch, maxBytes, told }, at) => {
     const partition = denials[at] ? undefined : topics[at]?.partition(index);
-    return { partition, offset, leaderEpoch, maxBytes, toldEndOffset };
+    return { partition, offset, leaderEpoch, maxBytes, told };
   });
   // All users share the room for sessions, so none may fill it with what it cannot read.
   if (!rights.isUnlimited && fetches.some(({ partition }) => !partition)) fetchSessions.drop(session.id);
@@ -94,13 +94,13 @@ async function read(
 /** Says whether the outcome tells the client anything new, and takes it as told. The end of an error is news too. */
 function noteNews(partition: WantedPartition, outcome: Answer): boolean {
   if (outcome.kind === "refused") {
-    partition.toldEndOffset = -1;
+    partition.told = NOTHING_TOLD;
     return true;
   }
-  const { endOffset, startOffset, batches } = outcome;
-  const hasMoved = endOffset !== partition.toldEndOffset || startOffset !== partition.toldStartOffset;
-  partition.toldEndOffset = endOffset;
-  partition.toldStartOffset = startOffset;
+  const { log, startOffset, endOffset, batches } = outcome;
+  const { told } = partition;
+  const hasMoved = endOffset !== told.endOffset || startOffset !== told.startOffset;
+  if (hasMoved || log !== told.log) partition.told = { log, startOffset, endOffset };
   return hasMoved || batches.length > 0;
 }
 
