@@ -1,4 +1,5 @@
 // The generated parts of docs/performance.md and docs/performance-figures.md.
+import { MEASURES as MICRO_BATCH_MEASURES } from "../broker/micro-batch.ts";
 import { MEASURES } from "../broker/turns.ts";
 import { MEASURES as COPY_MEASURES } from "../delta/ingest.ts";
 import { MEASURES as LANDING_MEASURES } from "../delta/landing.ts";
@@ -78,6 +79,7 @@ ${limitsTable(saved)}`;
 const DETAILS: [Part, string, Record<string, string>][] = [
   ["matrix", "Produce and consume", MEASURES],
   ["latency", "Latency", MEASURES],
+  ["micro-batch", "Spark micro-batches", MICRO_BATCH_MEASURES],
   ["redis", "On Redis", MEASURES],
   ["landing", "Landing", LANDING_MEASURES],
   ["postgres", "Pipelines", COPY_MEASURES],

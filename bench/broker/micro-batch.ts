@@ -21,6 +21,13 @@ const STEADY_PER_SECOND = 1000;
 export const BURSTS = `Bursts of ${BURST_RECORDS} records`;
 export const STEADY = `A steady ${grouped(STEADY_PER_SECOND)} records/s`;
 
+export const MEASURES = {
+  batchMs: "A micro-batch, ms",
+  sourceMs: "Of that, looking up offsets and running the tasks, ms",
+  checkpointMs: "Of that, Spark's writes to its checkpoint, ms",
+  batches: "Micro-batches in a turn",
+};
+
 const START_QUERY = `
   query = (spark.readStream.format("kafka").option("kafka.bootstrap.servers", bootstrap).option("subscribe", topic)
     .load().writeStream.format("noop").option("checkpointLocation", checkpoint).start())`;
@@ -84,12 +91,7 @@ async function contest({ defer, report }: Stage, { size, warmUps, turns }: Plan)
 }
 
 export const microBatch = benchmark<Plan>("micro-batch", {
-  measures: {
-    batchMs: "A micro-batch, ms",
-    sourceMs: "Of that, looking up offsets and running the tasks, ms",
-    checkpointMs: "Of that, Spark's writes to its checkpoint, ms",
-    batches: "Micro-batches in a turn",
-  },
+  measures: MEASURES,
   quick: { warmUps: 0, turns: 1 },
   method: ({ turns }) => [
     "- One Spark session reads a topic of two partitions on each server, with default options, into its `noop` sink.",
