@@ -8,7 +8,7 @@ import { readSizeBytes } from "../records/layout.ts";
 import { committedBatchTest } from "./committed.ts";
 import type { Connection } from "./connection.ts";
 import { accepted } from "./errors.ts";
-import { type TopicPartition } from "./layout.ts";
+import type { TopicPartition } from "./layout.ts";
 import { Isolation } from "./offsets.ts";
 import { LAST_VERSION_BY_NAME, versionFor } from "./topic-ids.ts";
 

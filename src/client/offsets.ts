@@ -4,7 +4,7 @@ import { ErrorCode } from "../protocol/error-codes.ts";
 import { ListOffsets } from "../protocol/messages/list-offsets.ts";
 import type { Connection } from "./connection.ts";
 import { accepted, KafkaError } from "./errors.ts";
-import { type TopicPartition } from "./layout.ts";
+import type { TopicPartition } from "./layout.ts";
 import type { Topic } from "./topic.ts";
 
 export interface PartitionOffset {

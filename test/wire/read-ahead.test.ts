@@ -11,6 +11,15 @@ import { BY_NAME, batchOf, valuesIn } from "../support/wire.ts";
 const valueAt = (offset: number) => `${offset}`.padEnd(600 * KIB, `${offset}`);
 const offsetsIn = ({ records }) => recordsIn(records).map(({ offset }) => offset);
 
+/** A fetch without a session, from these offsets of the first partitions. */
+async function fetchFrom(client, offsets: number[], maxKib = 700, partitionKibs = offsets.map(() => 700)) {
+  const partitions = offsets.map((fetchOffset, partition) => {
+    return { partition, fetchOffset, partitionMaxBytes: partitionKibs[partition] * KIB };
+  });
+  const request = { maxBytes: maxKib * KIB, topics: [{ topic: "t", partitions }] };
+  return (await client.send(Fetch, request, BY_NAME)).responses[0].partitions;
+}
+
 /** A consumer has fetched the first of three batches, each of which fills a reply, and the second has been read ahead. */
 async function afterFirstFetch() {
   const server = await embeddedBroker();
@@ -61,17 +70,7 @@ test("partitions take turns when a reply has room for one", async () => {
   const positions = [0, 0, 0];
   const served = [];
   while (served.length < 8) {
-    const partitions = positions.map((fetchOffset, partition) => ({
-      partition,
-      fetchOffset,
-      partitionMaxBytes: 700 * KIB,
-    }));
-    const { responses } = await client.send(
-      Fetch,
-      { maxBytes: 700 * KIB, topics: [{ topic: "t", partitions }] },
-      BY_NAME,
-    );
-    const { partitionIndex } = responses[0].partitions.find(({ records }) => records.length > 0);
+    const { partitionIndex } = (await fetchFrom(client, positions)).find(({ records }) => records.length > 0);
     served.push(partitionIndex);
     positions[partitionIndex]++;
   }
@@ -83,17 +82,7 @@ test("a partition that was not read ahead is answered as of the fetch, and has t
   await client.create("t", 3);
   for (const offset of [0, 1, 2]) await client.produce("t", batchOf([valueAt(offset)]));
   const fetch = async (...offsets: number[]) => {
-    const partitions = offsets.map((fetchOffset, partition) => ({
-      partition,
-      fetchOffset,
-      partitionMaxBytes: 700 * KIB,
-    }));
-    const { responses } = await client.send(
-      Fetch,
-      { maxBytes: 700 * KIB, topics: [{ topic: "t", partitions }] },
-      BY_NAME,
-    );
-    return responses[0].partitions.map((one) =>
+    return (await fetchFrom(client, offsets)).map((one) =>
       one.errorCode ? errorNameOf(one.errorCode) : [one.highWatermark, offsetsIn(one)],
     );
   };
@@ -132,12 +121,8 @@ test("a partition whose batch is over its limit gets to be first, though the cli
   for (const index of [0, 0, 0, 1, 1, 1, 2, 2, 3, 4]) await client.produce("t", batchOf([valueAt(index)]), { index });
   const positions = [0, 0, 0, 0, 0];
   for (let turn = 0; turn < 3; turn++) {
-    const partitions = positions.map((fetchOffset, partition) => {
-      return { partition, fetchOffset, partitionMaxBytes: (partition === 4 ? 1 : 700) * KIB };
-    });
-    const request = { maxBytes: 1900 * KIB, topics: [{ topic: "t", partitions }] };
-    const { responses } = await client.send(Fetch, request, BY_NAME);
-    for (const answer of responses[0].partitions) positions[answer.partitionIndex] += offsetsIn(answer).length;
+    const answers = await fetchFrom(client, positions, 1900, [700, 700, 700, 700, 1]);
+    for (const answer of answers) positions[answer.partitionIndex] += offsetsIn(answer).length;
   }
   expect(positions[4]).toBe(1);
 });
