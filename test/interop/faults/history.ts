@@ -67,13 +67,3 @@ export const nowMs = () => Number(process.hrtime.bigint() / 1000n) / 1000;
 export function only<Type extends keyof Fields>(history: History, type: Type, outcome?: Operation["outcome"]) {
   return history.filter((each) => each.type === type && (!outcome || each.outcome === outcome)) as Operation<Type>[];
 }
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key) {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.has(key)) groups.get(key).push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}

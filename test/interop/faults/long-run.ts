@@ -2,10 +2,11 @@
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
 import pLimit from "p-limit";
+import { groupBy } from "../../../src/base/group-by.ts";
 import type { RedisBuild } from "../tools/redis-server.ts";
 import { tally } from "./checker/coverage.ts";
 import { FaultRun } from "./fault-run.ts";
-import { groupBy, nowMs, only } from "./history.ts";
+import { nowMs, only } from "./history.ts";
 import { KINDS, kindsOn } from "./schedule.ts";
 import { SETUPS, type Setup } from "./site.ts";
 

@@ -1,5 +1,6 @@
 // What consumers and probes were shown along the way.
-import { groupBy, only, PARTITIONS } from "../history.ts";
+import { groupBy } from "../../../../src/base/group-by.ts";
+import { only, PARTITIONS } from "../history.ts";
 import { type Anomaly, type Facts, highestBefore, nameOf } from "./facts.ts";
 
 /** What an assigned consumer has read of a partition is the start of its final read. */

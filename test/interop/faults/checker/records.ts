@@ -1,5 +1,6 @@
 // Which records are in the log, and where.
-import { groupBy, only } from "../history.ts";
+import { groupBy } from "../../../../src/base/group-by.ts";
+import { only } from "../history.ts";
 import { type Anomaly, type Facts, nameOf, placeOf } from "./facts.ts";
 
 export function lostSends({ final, acknowledged }: Facts) {

@@ -1,5 +1,6 @@
 // What must follow the faults.
-import { groupBy, type History, only } from "../history.ts";
+import { groupBy } from "../../../../src/base/group-by.ts";
+import { type History, only } from "../history.ts";
 import { type Anomaly, type Facts, nameOf, placeOf } from "./facts.ts";
 import { lostSends } from "./records.ts";
 

@@ -1,5 +1,6 @@
 // Transactions, and what a broker keeps beside its logs.
-import { groupBy, only } from "../history.ts";
+import { groupBy } from "../../../../src/base/group-by.ts";
+import { only } from "../history.ts";
 import { type Anomaly, type Facts, highestBefore, idOf } from "./facts.ts";
 
 export function* transactionsAreWhole(facts: Facts): Generator<Anomaly> {
