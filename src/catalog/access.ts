@@ -35,8 +35,8 @@ export function tableAccess(open: () => Session): TableAccess {
       const table = records.get(on);
       // The same refusal for a table that is there and one that is not, while the caller cannot see which.
       if (table || !rights.reaches(on)) rights.use(on, ON_TABLES.write);
-      else if (!caller.isAdmin && !openedAt) rights.checkCreate(on);
-      if (openedAt && openedAt !== (table && places.of(table.place))) throw tableGone(name);
+      else if (!caller.isAdmin && openedAt === undefined) rights.checkCreate(on);
+      if (openedAt !== undefined && openedAt !== (table && places.of(table.place))) throw tableGone(name);
     },
 
     async path(location, use) {

@@ -24,5 +24,7 @@ export function workerSpawner(settings: WorkerSettings): HostParts["spawn"] {
       env: { ...plainVariables(), ...(machine && storageVariables()) },
       execArgv: [`--max-old-space-size=${WORKER_HEAP_MIB}`],
       stdio: ["ignore", "ignore", "pipe", "ipc"],
+      // As JSON, an argument that is `undefined` would arrive as `null`.
+      serialization: "advanced",
     });
 }

@@ -78,7 +78,7 @@ export class OutsideTables {
     const reserved = await this.#parts.reserved.get(fullName(name));
     const entry = await this.#entry(name, "write");
     if (entry) checkIsOurs(name, entry, openedAt);
-    else if (openedAt && openedAt !== reserved) throw tableGone(name);
+    else if (openedAt !== undefined && openedAt !== reserved) throw tableGone(name);
     // Only asking for keys tells whether Korvet still has the right.
     await (entry ? this.#client.tableCredentials(entry.table_id, "READ_WRITE") : this.#checkCreate(name));
     this.#writableUntilMs.set(question, nowMs + RECHECK_MS);

@@ -71,7 +71,6 @@ export interface Favours extends TableAccess, Required<Schemas> {
 
 export interface Question {
   readonly favour: keyof Favours;
-  /** They pass as JSON, so `undefined` arrives as `null`. */
   readonly args: readonly unknown[];
 }
 
