@@ -12,7 +12,7 @@ async function site() {
   const rig = await governedSql();
   const { admin, add, folder, write } = rig;
   const analyst = await add("analyst");
-  write({ "in/open/a.csv": "id\n1\n", "inside/private.csv": "id\n666\n" });
+  write({ "in/open/a.csv": "\nid\n1\n", "inside/private.csv": "id\n666\n" });
   await admin.run(`CREATE EXTERNAL LOCATION landing URL '${folder}/in';
     CREATE TABLE held (id INT) LOCATION '${folder}/in/held'; CREATE TABLE mine (id INT);
     GRANT READ FILES ON EXTERNAL LOCATION landing TO analyst;

@@ -7,7 +7,7 @@ import { MAX_DECIMAL_DIGITS } from "../../delta/schema.ts";
 import type { FileCall } from "./file-calls.ts";
 import { sets } from "./file-reader.ts";
 
-interface Column {
+export interface Column {
   readonly column_name: string;
   readonly column_type: string;
 }
@@ -19,8 +19,10 @@ interface Rule {
   readonly unless: readonly string[];
 }
 
-const NUMBER_OPTIONS = ["decimal_separator", "thousands"];
+export const TYPE_OPTIONS = ["types", "dtypes", "column_types", "all_varchar"];
+export const NUMBER_OPTIONS = ["decimal_separator", "thousands"];
 const TIME_OPTIONS = ["timestampformat", "timestamp_format"];
+export const DATE_OPTIONS = ["dateformat", "date_format", ...TIME_OPTIONS];
 
 const textIf = (condition: string): string => `if(bool_or(${condition}), 'VARCHAR', NULL)`;
 
@@ -33,9 +35,13 @@ function truerThanDouble(text: string): string {
     ELSE 'DECIMAL(${MAX_DECIMAL_DIGITS}, ' || ${scale} || ')' END`;
 }
 
-/** A time is text unless it starts with a whole year, and has no nanoseconds to lose. */
+/** A time is text unless it starts with a whole year and a dash, and has no nanoseconds to lose. */
 const truerThanTime = (text: string): string =>
-  textIf(String.raw`NOT regexp_matches(${text}, '^\s*\d{4}') OR regexp_matches(${text}, '\.\d{6}0*[1-9]')`);
+  textIf(String.raw`NOT regexp_matches(${text}, '^\s*\d{4}-') OR regexp_matches(${text}, '\.\d{6}0*[1-9]')`);
+
+/** DuckDB gives a zone to times that have a T, or no seconds. */
+const truerThanZoned = (text: string): string =>
+  `coalesce(${truerThanTime(text)}, if(bool_or(regexp_matches(${text}, ':.*[a-zA-Z+-]')) = false, 'TIMESTAMP', NULL))`;
 
 /** By DuckDB's choice of type. */
 const RULES: Readonly<Record<string, Rule>> = {
@@ -44,31 +50,24 @@ const RULES: Readonly<Record<string, Rule>> = {
   DOUBLE: { truer: truerThanDouble, unless: NUMBER_OPTIONS },
   DATE: { truer: truerThanTime, unless: ["dateformat", "date_format"] },
   TIMESTAMP: { truer: truerThanTime, unless: TIME_OPTIONS },
-  "TIMESTAMP WITH TIME ZONE": { truer: truerThanTime, unless: TIME_OPTIONS },
+  "TIMESTAMP WITH TIME ZONE": { truer: truerThanZoned, unless: TIME_OPTIONS },
 };
 
-/** The `types` of read_csv that keep what `table` has lost, if anything. `asText` reads the same files as text. */
-export async function truerCsvTypes(
-  duck: Duck,
-  call: FileCall,
-  table: string,
-  asText: string,
-): Promise<string | undefined> {
+/** The types that keep what `table` has lost, by column. `asText` reads the same files as text. */
+export async function truerCsvTypes(duck: Duck, call: FileCall, table: string, asText: string): Promise<Column[]> {
   const rules = Object.entries(RULES).filter(([, { unless }]) => !sets(call, ...unless));
   const columns = await duck.all<Column>(`DESCRIBE ${table}`);
   const doubtful = columns.filter(({ column_type }) => rules.some(([type]) => type === column_type));
-  if (doubtful.length === 0) return undefined;
+  if (doubtful.length === 0) return [];
   const listOf = (item: (column: Column) => string): string => `unnest([${doubtful.map(item).join(", ")}])`;
   const verdicts = rules.map(([type, { truer }]) => truer(`if(guess = '${type}', cell, NULL)`));
-  const found = await duck.all<{ name: string; type: string }>(`
-    SELECT name, coalesce(${verdicts.join(", ")}) AS type FROM (
+  return duck.all<Column>(`
+    SELECT name AS column_name, coalesce(${verdicts.join(", ")}) AS column_type FROM (
       SELECT ${listOf(({ column_name }) => quoteText(column_name))} AS name,
         ${listOf(({ column_type }) => quoteText(column_type))} AS guess,
         ${listOf(({ column_name }) => `CAST(file.${quoteName(column_name)} AS VARCHAR)`)} AS cell
       FROM ${asText} AS file)
-    GROUP BY name HAVING type IS NOT NULL`);
-  const entries = found.map(({ name, type }) => `${quoteText(name)}: '${type}'`);
-  return entries.length > 0 ? `{${entries.join(", ")}}` : undefined;
+    GROUP BY name HAVING column_type IS NOT NULL`);
 }
 
 const jsonTextsOf = (paths: readonly string[]): string =>

@@ -10,20 +10,16 @@ import { messageOf } from "../../base/errors.ts";
 import { UserError } from "../../base/user-error.ts";
 import { fewAtATime } from "../../delta/data/few-at-a-time.ts";
 import type { Duck } from "../../delta/duck.ts";
-import { quoteName, quoteText } from "../../delta/duck-text.ts";
 import { checkedKey } from "../../objects/keys.ts";
 import { type FileFormat, type FoundFile, findFiles, formatOf, noFiles } from "../find-files.ts";
 import type { Session } from "../session.ts";
-import { is } from "../tokens.ts";
-import { checkBlankLines, checkHeaders, checkSplit } from "./csv-layout.ts";
-import { checkJsonNumbers, mayMisreadJsonDates, truerCsvTypes } from "./exact-values.ts";
+import { checkSplit, loadCsv } from "./csv-input.ts";
+import { checkJsonNumbers, DATE_OPTIONS, mayMisreadJsonDates } from "./exact-values.ts";
 import type { FileCall } from "./file-calls.ts";
-import { copiesFolder, readerSql, sets, shownPaths, surveysAll } from "./file-reader.ts";
+import { copiesFolder, selectSql, sets, shownPaths, surveysAll } from "./file-reader.ts";
 import type { Input } from "./input.ts";
 
 const DOWNLOADS_AT_ONCE = 8;
-const TYPE_OPTIONS = ["types", "dtypes", "column_types", "all_varchar"];
-const DATE_OPTIONS = ["dateformat", "date_format", "timestampformat", "timestamp_format"];
 /** Formats that no value has. */
 const NO_DATES = { dateformat: "'none %Y'", timestampformat: "'none %Y'" };
 
@@ -54,8 +50,10 @@ export async function fileInput(session: Session, duck: Duck, call: FileCall): P
     async open() {
       const paths = await fewAtATime(files, pathOf, DOWNLOADS_AT_ONCE);
       for (const path of paths) if (path.endsWith(".gz")) await checkWhole(path, duck);
+      const sql = await selectOf(duck, call, format, paths, table);
+      if (format === "csv") await checkSplit(duck, call, sql);
       return {
-        sql: await selectOf(duck, call, format, paths, table),
+        sql,
         release: async () => {
           await duck.run(`DROP TABLE IF EXISTS ${table}`);
           for (const copy of copies) await rm(copy, { force: true });
@@ -73,29 +71,16 @@ async function selectOf(
   paths: string[],
   table: string,
 ): Promise<string> {
-  async function read(more?: Record<string, string>): Promise<string> {
-    const select = `SELECT *${withUrls(call, duck)} FROM ${readerSql(call, format, paths, more)}`;
-    if (!surveysAll(call, format)) return select;
-    await duck.run(`CREATE OR REPLACE TABLE ${table} AS ${select}`);
-    return `FROM ${table}`;
-  }
-  if (format !== "csv") {
-    const select = await read();
-    if (!surveysAll(call, format)) return select;
+  if (!surveysAll(call, format)) return selectSql(duck, call, format, paths);
+  if (format === "csv") await loadCsv(duck, call, paths, table);
+  else {
+    const read = (more?: Record<string, string>): Promise<void> =>
+      duck.run(`CREATE OR REPLACE TABLE ${table} AS ${selectSql(duck, call, format, paths, more)}`);
+    await read();
     await checkJsonNumbers(duck, table, paths);
-    return !sets(call, ...DATE_OPTIONS) && (await mayMisreadJsonDates(duck, table, paths)) ? read(NO_DATES) : select;
+    if (!sets(call, ...DATE_OPTIONS) && (await mayMisreadJsonDates(duck, table, paths))) await read(NO_DATES);
   }
-
-  await checkHeaders(duck, call, paths);
-  const select = await read()
-    .then((sql) => checkSplit(duck, call, sql).then(() => sql))
-    .catch(async (error: unknown) => {
-      if (/sniffing|number of (columns|fields)/i.test(messageOf(error))) await checkBlankLines(duck, call, paths);
-      throw error;
-    });
-  if (!surveysAll(call, format) || sets(call, ...TYPE_OPTIONS)) return select;
-  const types = await truerCsvTypes(duck, call, table, readerSql(call, format, paths, { all_varchar: "true" }));
-  return types ? read({ types }) : select;
+  return `FROM ${table}`;
 }
 
 /** DuckDB reads a gzip file that was cut short as if it ended there. */
@@ -114,14 +99,4 @@ function commonFormat(files: readonly FoundFile[]): FileFormat {
     `The names of the files in ${files[0]?.objects.url} do not show one format.`,
     "Add format => 'csv', 'json' or 'parquet', or a pattern such as *.csv.",
   );
-}
-
-/** The option `filename` adds a column, which would have the paths of the copies. */
-function withUrls({ options }: FileCall, duck: Duck): string {
-  const [value] = options.get("filename") ?? [];
-  if (!value || is(value, "FALSE", "0")) return "";
-  const column = quoteName(value.kind === "string" ? value.value : "filename");
-  const folder = quoteText(`${copiesFolder(duck)}/`);
-  const url = `regexp_replace(${column}[length(${folder}) + 1:], '/', '://')`;
-  return ` REPLACE (if(starts_with(${column}, ${folder}), ${url}, ${column}) AS ${column})`;
 }

@@ -2,9 +2,9 @@
 // a column whose first rows are whole numbers, and picks a day and a month for 01/02/2026.
 import { join } from "node:path";
 import type { Duck } from "../../delta/duck.ts";
-import { quoteName, quotePath } from "../../delta/duck-text.ts";
+import { quoteName, quotePath, quoteText } from "../../delta/duck-text.ts";
 import type { FileFormat } from "../find-files.ts";
-import { sqlOf } from "../tokens.ts";
+import { is, sqlOf } from "../tokens.ts";
 import type { FileCall } from "./file-calls.ts";
 
 const DEFAULTS: Readonly<Record<FileFormat, Record<string, string>>> = {
@@ -29,9 +29,13 @@ export const expectsHeader = (call: FileCall): boolean => !sets(call, "columns",
 /** The copy of `s3://lake/a.csv` is `s3/lake/a.csv` in this folder. */
 export const copiesFolder = (duck: Duck): string => join(duck.scratch.path, "copies");
 
-/** The text, with each copy's URL for its path. */
+/** The clean copy of the CSV file `/in/a.csv` is `in/a.csv` in this folder. */
+export const tidyFolder = (duck: Duck): string => join(duck.scratch.path, "tidy");
+
+/** The text, with each copy's origin for its path. */
 export const shownPaths = (text: string, duck: Duck): string =>
   text
+    .replaceAll(tidyFolder(duck), "")
     .split(`${copiesFolder(duck)}/`)
     .map((part, index) => (index === 0 ? part : part.replace("/", "://")))
     .join("");
@@ -51,6 +55,24 @@ export function readerSql(
   for (const [name, value] of Object.entries(more)) all.set(name, value);
   const named = [...all].map(([name, value]) => `, ${quoteName(name)} := ${value}`);
   return `read_${format}([${paths.map(quotePath).join(", ")}]${named.join("")})`;
+}
+
+/** The column that the option `filename` adds. */
+export function filenameColumn({ options }: FileCall): string | undefined {
+  const [value] = options.get("filename") ?? [];
+  if (!value || is(value, "FALSE", "0")) return undefined;
+  return value.kind === "string" ? value.value : "filename";
+}
+
+/** All that the reader gives, with each copy's origin for its path. */
+export function selectSql(duck: Duck, ...reading: Parameters<typeof readerSql>): string {
+  const name = filenameColumn(reading[0]);
+  if (name === undefined) return `SELECT * FROM ${readerSql(...reading)}`;
+  const path = `replace(${quoteName(name)}, ${quoteText(tidyFolder(duck))}, '')`;
+  const folder = quoteText(`${copiesFolder(duck)}/`);
+  const url = `regexp_replace(${path}[length(${folder}) + 1:], '/', '://')`;
+  return `SELECT * REPLACE (if(starts_with(${path}, ${folder}), ${url}, ${path}) AS ${quoteName(name)})
+    FROM ${readerSql(...reading)}`;
 }
 
 /** Whether all of each file is read to find its types. That is slow, and DuckDB does it whenever it binds a query. */

@@ -21,7 +21,7 @@ async function landing(isBucket) {
     "in/c.json": '{"id":4}\n{"id":8}\n',
     "bad.csv": "id\n1\nx\n",
     "cut.csv.gz": gzipSync(`id\n${"1\n".repeat(9999)}`).subarray(0, 40),
-    "utf16.csv": Buffer.from("\ufeffa,b\r\n1,2\r\n", "utf16le"),
+    "utf16.csv": Buffer.from("a,b\r\n1,2\r\n", "utf16le"),
     "t/_delta_log/0.json": "{}",
     "t/old.parquet": "x",
   });
@@ -68,7 +68,7 @@ test.each([false, true])("a mistake with files names its cause (bucket: %s)", as
     [`csv.'${root}/none.csv'`, `no such file or folder as ${root}/none.csv`],
     [`csv.'${root}/t/old.parquet/a.csv'`, "no such file or folder"],
     [`'${root}/cut.csv.gz'`, `${root}/cut.csv.gz is not a whole gzip file`],
-    [`'${root}/utf16.csv'`, "is not UTF-8"],
+    [`'${root}/utf16.csv'`, "is not text in the encoding UTF-8"],
     [`parquet.'${root}/in'`, "no file of that format"],
     [`csv.'${root}/in/*.tsv'`, "matches the pattern"],
     [`parquet.'${root}/t'`, "is a Delta table"],
@@ -104,7 +104,7 @@ test("no row is dropped, no number rounded and no date guessed", async () => {
   for (const name of ["ragged", "hash", "title"]) {
     expect(await failure(`FROM '${root}/${name}.csv'`)).toContain("number of fields");
   }
-  expect(await failure(`FROM read_files('${root}/ragged.csv', sep => ',')`)).toContain("as many fields in each row");
+  expect(await failure(`FROM read_files('${root}/ragged.csv', sep => ',')`)).toContain(`Row 3 of ${root}/ragged.csv`);
   expect(await rows(`SELECT c FROM read_files('${root}/title.csv', sep => ',', skip => 1)`)).toEqual([["3"]]);
   expect(await rows(`FROM read_files('${root}/hash.csv', sep => ',', null_padding => true)`)).toHaveLength(4);
 });
@@ -112,10 +112,10 @@ test("no row is dropped, no number rounded and no date guessed", async () => {
 test("a first line that may not be the header is refused, in whichever file it is", async () => {
   const { rows, failure, root } = await landing(false);
   for (const [text, problem] of [
-    ["Sales,,\n,,\nid,b,c\n1,x,y\n", "skip => 2"],
-    ["Sales\r\nid;b\r\n1;x\r\n", "skip => 1"],
-    ['"1","x"\n"2","y"\n', "has the value 1"],
-    ["id,b\n1,x\n \n2,y\n", `Line 3 of ${root}/in/z.csv has only spaces`],
+    ["Sales,,\n,,\n1,b,c\n2,x,y\n", "skip => 2"],
+    ["name\nnut, hex\nbolt, long\n", "skip => 1"],
+    ["note\nhello\na;b\n5\n", "skip => 2"],
+    ['"1","x"\n"2","y"\n', `${root}/in/z.csv has the value 1`],
   ]) {
     writeAll(root, { "in/z.csv": text });
     expect(await failure(`FROM csv.'${root}/in'`), text).toContain(problem);

@@ -1,9 +1,10 @@
+import type { CsvSettings } from "../../../csv/settings.ts";
 import type { StructType } from "../../../delta/schema.ts";
 import { normalLocation } from "../../../objects/location.ts";
 import { microsOfText } from "../../columns/times.ts";
 import type { Options } from "../../options.ts";
 import { atOption, schemaOf, spelling } from "../option-readers.ts";
-import { type CsvSettings, csvSettingsOf } from "./csv/csv-options.ts";
+import { csvSettingsOf } from "./csv/csv-options.ts";
 import { settleSparkOptions } from "./spark-options.ts";
 
 const FORMATS = ["json", "csv", "parquet"] as const;

@@ -1,9 +1,10 @@
 // Cuts JSON text into records: lines, the elements of an array, or documents that follow each other.
 import { KIB, MIB } from "../../../base/units.ts";
 import { UserError } from "../../../base/user-error.ts";
-import { notText } from "./local-copy.ts";
+import { notText } from "../../../csv/text.ts";
+import { advice } from "./csv/csv-options.ts";
 
-export const MAX_RECORD_BYTES = 64 * MIB;
+const MAX_RECORD_BYTES = 64 * MIB;
 const HEAD_BYTES = 64 * KIB;
 
 const [LF, CR, SPACE, QUOTE, COMMA, BACKSLASH, BACKTICK] = [0x0a, 0x0d, 0x20, 0x22, 0x2c, 0x5c, 0x60];
@@ -17,7 +18,7 @@ export async function* jsonRecords(
 ): AsyncGenerator<Buffer[]> {
   let cutter: Cutter | undefined;
   for await (const chunk of chunks) {
-    if (!cutter && chunk.subarray(0, 2).includes(0)) throw notText(key, "utf-8");
+    if (!cutter && chunk.subarray(0, 2).includes(0)) throw notText(key, "utf-8", advice);
     cutter ??= new Cutter(key, !isMultiLine && looksLikeLines(chunk.toString("latin1", 0, HEAD_BYTES)));
     yield cutter.cut(chunk).filter(isNoFence);
   }

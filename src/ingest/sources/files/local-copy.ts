@@ -1,20 +1,18 @@
 import { createReadStream } from "node:fs";
 import { rm, stat } from "node:fs/promises";
-import { pipeline, Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+import { Readable } from "node:stream";
 import { crc32 } from "@node-rs/crc32";
-import { codeOf, messageOf } from "../../../base/errors.ts";
-import { KIB, MIB } from "../../../base/units.ts";
-import { UserError } from "../../../base/user-error.ts";
+import { codeOf } from "../../../base/errors.ts";
+import { MIB } from "../../../base/units.ts";
+import { CHUNK_BYTES, textOf } from "../../../csv/text.ts";
 import type { ScratchFolder } from "../../../delta/scratch-folder.ts";
 import { fileFailure } from "../../../objects/file-failure.ts";
 import { ifPresent } from "../../../objects/file-listing.ts";
 import type { ObjectInfo, ObjectStore } from "../../../objects/object-store.ts";
+import { advice } from "./csv/csv-options.ts";
 
-const CHUNK_BYTES = 64 * KIB;
 const AHEAD = { files: 8, bytes: 64 * MIB };
 const GZIP = "1f8b";
-const ENCODING_OF_MARK: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
 
 /** A source file on this machine: the file itself, or a download of it. */
 export class LocalCopy {
@@ -64,26 +62,7 @@ export class LocalCopy {
     const raw = this.#bytes
       ? Readable.from([this.#bytes])
       : createReadStream(this.path, { highWaterMark: CHUNK_BYTES });
-    const bytes: Readable = this.#isGzipped ? pipeline(raw, createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : raw;
-    let decoder: InstanceType<typeof TextDecoder> | undefined;
-    try {
-      for await (const chunk of bytes as AsyncIterable<Buffer>) {
-        const marked = decoder ? undefined : ENCODING_OF_MARK[chunk.toString("hex", 0, 2)];
-        decoder ??= new TextDecoder(marked ?? encoding, { fatal: true });
-        if (decoder.encoding === "utf-8" && !isStrict) yield marked ? chunk.subarray(3) : chunk;
-        else yield Buffer.from(decoder.decode(chunk, { stream: true }));
-      }
-      decoder?.decode();
-    } catch (cause) {
-      const code = String(codeOf(cause));
-      if (code.startsWith("Z_")) {
-        const problem = `The file ${this.file.key} is not whole gzip data: ${messageOf(cause)}.`;
-        throw new UserError(problem, "Write it again, or move it away.", { cause });
-      }
-      throw code === "ERR_ENCODING_INVALID_ENCODED_DATA"
-        ? notText(this.file.key, decoder?.encoding ?? encoding)
-        : cause;
-    }
+    yield* textOf(raw, { key: this.file.key, encoding, isGzipped: this.#isGzipped, advice }, isStrict);
   }
 
   /** Throws an error that may pass, if a local file is no longer as it was listed. */
@@ -132,11 +111,4 @@ export async function* copiesOf(
   } finally {
     await Promise.allSettled(ahead.map(async (fetching) => (await fetching)?.release()));
   }
-}
-
-export function notText(key: string, encoding: string): UserError {
-  return new UserError(
-    `The file ${key} is not text in the encoding ${encoding.toUpperCase()}.`,
-    'Save it as UTF-8, or name its encoding, as in "encoding: windows-1252" or "encoding: UTF-16LE".',
-  );
 }

@@ -1,24 +1,11 @@
+import { datePattern } from "../../../../csv/date-pattern.ts";
+import type { Advice, CsvSettings } from "../../../../csv/settings.ts";
 import type { Options } from "../../../options.ts";
 import { spelling } from "../../option-readers.ts";
-import { type DatePattern, datePattern } from "./date-pattern.ts";
 
-export interface CsvSettings {
-  /** Where these three are unset, each file is looked at. */
-  readonly hasHeader: boolean | undefined;
-  readonly separator: string | undefined;
-  readonly escape: string | undefined;
-  /** Empty for none. */
-  readonly quote: string;
-  readonly comment: string | undefined;
-  readonly skipRows: number | undefined;
-  readonly nullValue: string | undefined;
-  readonly trimsStart: boolean;
-  readonly trimsEnd: boolean;
-  readonly infersTypes: boolean;
-  readonly hasDecimalComma: boolean | undefined;
-  readonly datePatterns: readonly DatePattern[];
-}
+export const advice: Advice = (option, value) => `"${option}: ${value === "" ? "''" : value}"`;
 
+const MAX_COLUMNS = 1000;
 const DATE_OPTIONS = ["dateFormat", "timestampFormat", "timestampNTZFormat"];
 const CSV_ONLY = ["header", "sep", "delimiter", "quote", "escape", "comment", "skipRows", "nullValue", "locale"];
 
@@ -54,6 +41,8 @@ export function csvSettingsOf(options: Options, format: string | undefined): Csv
       const fix = "Give year, month and day with the letters y M d H h m s S a X Z, as in dd/MM/yyyy HH:mm:ss.";
       throw options.error(name, `${name} cannot be "${text}".`, fix);
     }),
+    maxColumns: MAX_COLUMNS,
+    advice,
   };
 }
 

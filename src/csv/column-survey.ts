@@ -1,6 +1,7 @@
-import type { PrimitiveType } from "../../../../delta/schema.ts";
 import type { DatePattern } from "./date-pattern.ts";
 import { dateReadings, isBoolean, isPlaceholder, numberReadings, type Readings } from "./readings.ts";
+
+export type CellType = "long" | "double" | "boolean" | "date" | "timestamp" | "string";
 
 /** An index into `Readings`. */
 export type Way = 0 | 1;
@@ -35,8 +36,9 @@ export class ColumnSurvey {
   readonly dates = new Evidence();
   hasValues = false;
   hasComma = false;
+  hasPlaceholder = false;
   readonly #patterns: readonly DatePattern[];
-  readonly #types = new Set<PrimitiveType>();
+  readonly #types = new Set<CellType>();
   #firstText: Place | undefined;
   /** How many more values are numbers, or amounts with a unit, than are not. */
   #numberLead = 0;
@@ -49,6 +51,7 @@ export class ColumnSurvey {
     this.hasValues = true;
     const type = this.#typeOf(cell, row);
     if (type) this.#types.add(type);
+    else this.hasPlaceholder = true;
     if (type === "string" && row < (this.#firstText?.row ?? Infinity))
       this.#firstText = { cell: cell.slice(0, 40), row };
     this.#numberLead += type === "long" || type === "double" || AMOUNT.test(cell) ? 1 : -1;
@@ -60,14 +63,14 @@ export class ColumnSurvey {
   }
 
   /** The narrowest type that holds every value but placeholders. */
-  get type(): PrimitiveType {
+  get type(): CellType {
     const types = [...this.#types];
     if (types.length !== 2) return types.length === 1 && types[0] ? types[0] : "string";
     if (this.#types.has("long") && this.#types.has("double")) return "double";
     return this.#types.has("date") && this.#types.has("timestamp") ? "timestamp" : "string";
   }
 
-  #typeOf(cell: string, row: number): PrimitiveType | undefined {
+  #typeOf(cell: string, row: number): CellType | undefined {
     if (!/[\d０-９]/.test(cell)) return isBoolean(cell) ? "boolean" : isPlaceholder(cell) ? undefined : "string";
     const number = numberReadings(cell);
     if (number) {

@@ -1,12 +1,15 @@
-import { UserError } from "../../../../base/user-error.ts";
-import type { PrimitiveType } from "../../../../delta/schema.ts";
-import { ColumnSurvey, type Place, type Way } from "./column-survey.ts";
-import type { CsvSettings } from "./csv-options.ts";
+import { type CellType, ColumnSurvey, type Place, type Way } from "./column-survey.ts";
 import type { Row } from "./dialect.ts";
 import { type Header, isBlank } from "./header.ts";
 import { numberReadings } from "./readings.ts";
+import type { CsvSettings } from "./settings.ts";
 
 const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt):?$/i;
+
+/** A value that can be read in two ways, in a file whose other values do not settle it. */
+export interface Doubt {
+  readonly problem: string;
+}
 
 interface NumberedRow {
   readonly row: Row;
@@ -59,9 +62,10 @@ export class Survey {
     }
   }
 
-  finish(): void {
+  /** Without `setsAside`, units and totals count as data. */
+  finish(setsAside: boolean): void {
     const [first, last] = [this.#first, this.#last];
-    const hasBody = this.#dataRowCount > 2 && this.columns.length > 1;
+    const hasBody = setsAside && this.#dataRowCount > 2 && this.columns.length > 1;
     if (last && hasBody && isTotals(last.row)) this.asides.add(last.number);
     else if (last) this.#count(last);
     if (first && hasBody && this.#isUnits(first.row)) this.asides.add(first.number);
@@ -69,7 +73,7 @@ export class Survey {
   }
 
   /** The type for a column that the table lacks. */
-  typeOf(column: ColumnSurvey): PrimitiveType {
+  typeOf(column: ColumnSurvey): CellType {
     const { type, numbers, hasComma } = column;
     if (!this.#settings.infersTypes) return "string";
     if (!isNumeric(column) || !numbers.ways.includes(1) || this.#settings.hasDecimalComma) return type;
@@ -80,7 +84,7 @@ export class Survey {
   }
 
   /** How to read a column's numbers where both ways are possible: by the option, itself or the other columns. */
-  numberWay(index: number): Way {
+  numberWay(index: number): Way | Doubt {
     const column = this.columns[index];
     const { hasDecimalComma } = this.#settings;
     if (hasDecimalComma !== undefined || !column?.numbers.doubt) return hasDecimalComma ? 1 : 0;
@@ -91,11 +95,10 @@ export class Survey {
     );
     if (way !== undefined) return way;
     if (!column.hasComma && this.#separator !== ";") return 0;
-    const fix = 'Add "locale: en-US" if a point comes before the decimals, or "locale: de-DE" if a comma does.';
-    throw this.#ambiguous(index, column.numbers.doubt, "may have decimals or thousands", fix);
+    return this.#doubt(index, column.numbers.doubt, "may have decimals or thousands");
   }
 
-  dateWay(index: number): Way {
+  dateWay(index: number): Way | Doubt {
     const dates = this.columns[index]?.dates;
     const [pattern] = this.#settings.datePatterns;
     if (pattern || !dates?.doubt) return pattern?.isDayFirst ? 1 : 0;
@@ -104,8 +107,7 @@ export class Survey {
       this.columns.flatMap((column) => (column.type === "string" ? [] : column.dates.ways)),
     );
     if (way !== undefined) return way;
-    const fix = 'Add "dateFormat: dd/MM/yyyy" or "dateFormat: MM/dd/yyyy".';
-    throw this.#ambiguous(index, dates.doubt, "may have the day or the month first", fix);
+    return this.#doubt(index, dates.doubt, "may have the day or the month first");
   }
 
   #count({ row, number }: NumberedRow): void {
@@ -122,13 +124,13 @@ export class Survey {
     return row.every((cell, index) => cell === "" || (!this.isNull(cell) && isUnit(cell, this.columns[index])));
   }
 
-  #ambiguous(index: number, { cell, row }: Place, doubt: string, fix: string): UserError {
+  #doubt(index: number, { cell, row }: Place, doubt: string): Doubt {
     const place = `row ${row} of ${this.#key}, column ${this.header.names[index]}`;
-    return new UserError(`The value ${cell} in ${place}, ${doubt}, and no other value settles it.`, fix);
+    return { problem: `The value ${cell} in ${place}, ${doubt}, and no other value settles it.` };
   }
 }
 
-const isNumeric = ({ type }: ColumnSurvey): boolean => type === "long" || type === "double";
+export const isNumeric = ({ type }: ColumnSurvey): boolean => type === "long" || type === "double";
 
 function onlyWay(own: readonly Way[], others: readonly Way[]): Way | undefined {
   const ways = new Set(own.length > 0 ? own : others);

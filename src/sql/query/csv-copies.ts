@@ -1,0 +1,82 @@
+// CSV files as people save them, written again as DuckDB needs them: UTF-8 with commas, the header first, no empty
+// rows, and numbers and dates in standard spelling. They are judged by the rules that pipelines use.
+import { createWriteStream } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { UserError } from "../../base/user-error.ts";
+import { type Dialect, type Row, rowsOf } from "../../csv/dialect.ts";
+import { type CsvText, examine, type Findings } from "../../csv/examine.ts";
+import type { Survey } from "../../csv/survey.ts";
+import type { Duck } from "../../delta/duck.ts";
+import { spellersOf } from "./csv-spellings.ts";
+import type { FileCall } from "./file-calls.ts";
+import { sets, tidyFolder } from "./file-reader.ts";
+
+/** The options that read the copies, in place of the query's own for layout. */
+export const COPY_LAYOUT = { sep: "','", escape: `'"'`, compression: "'none'" };
+
+export async function findingsOf(text: CsvText, extent: "head" | "whole"): Promise<Findings> {
+  const steps = examine(text, extent);
+  let step = await steps.next();
+  while (!step.done) step = await steps.next();
+  const { survey } = step.value;
+  // Spaces are part of a value, unless the header shows that they pad the separators.
+  if (!text.settings.trimsStart && survey.header.row?.slice(1).some((cell) => /^[ \t]+\S/.test(cell))) {
+    return findingsOf({ ...text, settings: { ...text.settings, trimsStart: true, trimsEnd: true } }, extent);
+  }
+  survey.finish(false);
+  return step.value;
+}
+
+/** Without the last columns, if they have neither a name nor a value. */
+export const widthOf = ({ header, columns }: Survey): number =>
+  columns.findLastIndex(({ hasValues }, index) => hasValues || header.row?.[index] !== "") + 1;
+
+/** Gives the copies' paths, which end in those of the files, as DuckDB takes `day=...` columns from them. */
+export async function writeCopies(
+  duck: Duck,
+  call: FileCall,
+  paths: readonly string[],
+  texts: readonly CsvText[],
+): Promise<string[]> {
+  const files: { text: CsvText; dialect: Dialect; survey: Survey; copy: string }[] = [];
+  for (const [index, text] of texts.entries()) {
+    const { dialect, survey } = await findingsOf(text, "whole");
+    files.push({ text, dialect, survey, copy: join(tidyFolder(duck), resolve(paths[index] ?? "")) });
+  }
+  const spellers = spellersOf(
+    call,
+    files.map(({ survey }) => survey),
+  );
+  const takesAnyWidth = sets(call, "null_padding", "ignore_errors", "strict_mode", "store_rejects");
+  for (const [file, { text, dialect, survey, copy }] of files.entries()) {
+    const width = widthOf(survey);
+    await mkdir(dirname(copy), { recursive: true });
+    await pipeline(async function* () {
+      if (survey.header.row?.length) yield lineOf(survey.header.row.slice(0, width));
+      let number = 0;
+      for await (const batch of rowsOf(text.chunks(), dialect)) {
+        let lines = "";
+        for (const row of batch) {
+          if (!survey.isData(row, ++number)) continue;
+          const cells = survey.isTooWide(row) ? row : row.slice(0, width);
+          if (cells.length !== width && !takesAnyWidth) throw ragged(text.key, number, cells.length, width);
+          lines += lineOf(cells.map((cell, index) => spellers[file]?.[index]?.(cell) ?? cell));
+        }
+        yield lines;
+      }
+    }, createWriteStream(copy));
+  }
+  return files.map(({ copy }) => copy);
+}
+
+const lineOf = (row: Row): string =>
+  `${row.map((cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",")}\n`;
+
+function ragged(key: string, row: number, count: number, width: number): UserError {
+  return new UserError(
+    `Row ${row} of ${key} differs in its number of fields: it has ${count}, and the header has ${width}.`,
+    "Correct the row, or give read_files sep, skip to pass a title, or null_padding => true to fill short rows.",
+  );
+}
