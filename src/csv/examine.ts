@@ -1,11 +1,11 @@
 // The first reading of a CSV file, which finds its dialect, its header and what its columns hold.
 import { CsvError } from "csv-parse";
+import { notText } from "../base/text-file.ts";
 import { MIB } from "../base/units.ts";
 import { type Dialect, dialectsOf, type Row, rowsOf, swallowsRows, unparsable } from "./dialect.ts";
 import { type Declared, headerOf, isBlank } from "./header.ts";
 import type { CsvSettings } from "./settings.ts";
 import { Survey } from "./survey.ts";
-import { notText } from "./text.ts";
 
 const HEAD_ROWS = 100;
 /** A file with less text than this is parsed only once. */

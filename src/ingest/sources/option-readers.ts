@@ -24,3 +24,7 @@ export function schemaOf(options: Options, name: string): StructType | undefined
   const ddl = options.text(name);
   return ddl === undefined ? undefined : atOption(options, name, () => parseDdl(ddl));
 }
+
+/** An option as a message tells the user to type it. */
+export const advice = (option: string, value: string | number | boolean): string =>
+  `"${option}: ${value === "" ? "''" : value}"`;

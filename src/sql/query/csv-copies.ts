@@ -10,6 +10,7 @@ import { type CsvText, examine, type Findings } from "../../csv/examine.ts";
 import type { Survey } from "../../csv/survey.ts";
 import type { Duck } from "../../delta/duck.ts";
 import { spellersOf } from "./csv-spellings.ts";
+import type { QueriedText } from "./csv-text.ts";
 import type { FileCall } from "./file-calls.ts";
 import { sets, tidyFolder } from "./file-reader.ts";
 
@@ -38,9 +39,9 @@ export async function writeCopies(
   duck: Duck,
   call: FileCall,
   paths: readonly string[],
-  texts: readonly CsvText[],
+  texts: readonly QueriedText[],
 ): Promise<string[]> {
-  const files: { text: CsvText; dialect: Dialect; survey: Survey; copy: string }[] = [];
+  const files: { text: QueriedText; dialect: Dialect; survey: Survey; copy: string }[] = [];
   for (const [index, text] of texts.entries()) {
     const { dialect, survey } = await findingsOf(text, "whole");
     files.push({ text, dialect, survey, copy: join(tidyFolder(duck), resolve(paths[index] ?? "")) });
@@ -62,6 +63,7 @@ export async function writeCopies(
           if (!survey.isData(row, ++number)) continue;
           const cells = survey.isTooWide(row) ? row : row.slice(0, width);
           if (cells.length !== width && !takesAnyWidth) throw ragged(text.key, number, cells.length, width);
+          if (!text.keepsLineEnds && cells.some((cell) => cell.includes("\n"))) throw packedBreak(text.key, number);
           lines += lineOf(cells.map((cell, index) => spellers[file]?.[index]?.(cell) ?? cell));
         }
         yield lines;
@@ -78,5 +80,12 @@ function ragged(key: string, row: number, count: number, width: number): UserErr
   return new UserError(
     `Row ${row} of ${key} differs in its number of fields: it has ${count}, and the header has ${width}.`,
     "Correct the row, or give read_files sep, skip to pass a title, or null_padding => true to fill short rows.",
+  );
+}
+
+function packedBreak(key: string, row: number): UserError {
+  return new UserError(
+    `Row ${row} of ${key} has a line break in a value, which cannot be kept exactly from a zstd file that needs tidying.`,
+    "Unpack the file, or compress it with gzip.",
   );
 }

@@ -141,6 +141,17 @@ test("each file is read in its own way, and keeps its name and its folder's colu
   expect(await rows(`SELECT count(*) FROM read_files('${late}', filename => true)`)).toEqual([["501"]]);
 });
 
+test("a line break in a value is kept as it is or, where zstd hides its kind, refused", async () => {
+  const [clean, untidy] = ['a,b\n1,"x\r\ny"', 'a,b\n,\n1,"x\r\ny"'];
+  const path = folderOf({ "untidy.csv.gz": gzipSync(untidy) });
+  for (const [name, text] of Object.entries({ clean, untidy })) {
+    await duck.run(`COPY (VALUES ('${text}')) TO '${path}/${name}.csv.zst' (HEADER false, QUOTE '', SEP '|')`);
+  }
+  expect(await rows(`FROM '${path}/untidy.csv.gz'`)).toEqual([["1", "x\r\ny"]]);
+  expect(await rows(`FROM '${path}/clean.csv.zst'`)).toEqual([["1", "x\r\ny"]]);
+  expect(await failure(`FROM '${path}/untidy.csv.zst'`)).toContain(`Row 3 of ${path}/untidy.csv.zst has a line break`);
+});
+
 test("a row of another length is named, however late and in whichever file", async () => {
   for (const row of ["1", "1,2,3"]) {
     const text = `a,b\n${"1,2\n".repeat(5000)}${row}\n`;

@@ -3,10 +3,10 @@ import { createReadStream } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { ResultReturnType } from "@duckdb/node-api";
+import { CHUNK_BYTES, textOf } from "../../base/text-file.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { CsvText } from "../../csv/examine.ts";
 import type { Advice, CsvSettings } from "../../csv/settings.ts";
-import { CHUNK_BYTES, textOf } from "../../csv/text.ts";
 import type { Duck } from "../../delta/duck.ts";
 import { quotePath, quoteText } from "../../delta/duck-text.ts";
 import { fileFailure } from "../../objects/file-failure.ts";
@@ -20,12 +20,17 @@ const MAX_COLUMNS = 16_384;
 /** The options that say how the text is laid out, by DuckDB's names. */
 export const LAYOUT_OPTIONS = ["sep", "delim", "quote", "escape", "skip", "new_line", "encoding", "compression"];
 
+export interface QueriedText extends CsvText {
+  /** False where every kind of line end comes as a line feed, even inside a value. */
+  readonly keepsLineEnds: boolean;
+}
+
 const advice: Advice = (option, value) =>
   `${option === "skipRows" ? "skip" : option} => ${typeof value === "string" ? quoteText(value) : value}`;
 
 const isOff = (value: string | null | undefined): boolean => /^(false|f|0)$/i.test(value ?? "");
 
-export async function csvTextsOf(duck: Duck, call: FileCall, paths: readonly string[]): Promise<CsvText[]> {
+export async function csvTextsOf(duck: Duck, call: FileCall, paths: readonly string[]): Promise<QueriedText[]> {
   // A value may be an expression, such as chr(9).
   const given = [...call.options].filter(([name]) => [...LAYOUT_OPTIONS, "header", "nullstr"].includes(name));
   const values = given.map(([name, value]) => `, CAST(${sqlOf(value)} AS VARCHAR) AS "${name}"`);
@@ -65,7 +70,7 @@ export async function csvTextsOf(duck: Duck, call: FileCall, paths: readonly str
         throw error instanceof Error && "syscall" in error ? fileFailure("read", path, error) : error;
       }
     }
-    return { key, encoding, settings, chunks };
+    return { key, encoding, settings, chunks, keepsLineEnds: !isZstd };
   });
 }
 

@@ -1,8 +1,9 @@
 // Cuts JSON text into records: lines, the elements of an array, or documents that follow each other.
+
+import { notText } from "../../../base/text-file.ts";
 import { KIB, MIB } from "../../../base/units.ts";
 import { UserError } from "../../../base/user-error.ts";
-import { notText } from "../../../csv/text.ts";
-import { advice } from "./csv/csv-options.ts";
+import { advice } from "../option-readers.ts";
 
 const MAX_RECORD_BYTES = 64 * MIB;
 const HEAD_BYTES = 64 * KIB;

@@ -3,13 +3,13 @@ import { rm, stat } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { crc32 } from "@node-rs/crc32";
 import { codeOf } from "../../../base/errors.ts";
+import { CHUNK_BYTES, textOf } from "../../../base/text-file.ts";
 import { MIB } from "../../../base/units.ts";
-import { CHUNK_BYTES, textOf } from "../../../csv/text.ts";
 import type { ScratchFolder } from "../../../delta/scratch-folder.ts";
 import { fileFailure } from "../../../objects/file-failure.ts";
 import { ifPresent } from "../../../objects/file-listing.ts";
 import type { ObjectInfo, ObjectStore } from "../../../objects/object-store.ts";
-import { advice } from "./csv/csv-options.ts";
+import { advice } from "../option-readers.ts";
 
 const AHEAD = { files: 8, bytes: 64 * MIB };
 const GZIP = "1f8b";

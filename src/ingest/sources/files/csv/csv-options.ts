@@ -1,9 +1,7 @@
 import { datePattern } from "../../../../csv/date-pattern.ts";
-import type { Advice, CsvSettings } from "../../../../csv/settings.ts";
+import type { CsvSettings } from "../../../../csv/settings.ts";
 import type { Options } from "../../../options.ts";
-import { spelling } from "../../option-readers.ts";
-
-export const advice: Advice = (option, value) => `"${option}: ${value === "" ? "''" : value}"`;
+import { advice, spelling } from "../../option-readers.ts";
 
 const MAX_COLUMNS = 1000;
 const DATE_OPTIONS = ["dateFormat", "timestampFormat", "timestampNTZFormat"];

@@ -1,12 +1,14 @@
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { codeOf, messageOf } from "../base/errors.ts";
-import { KIB } from "../base/units.ts";
-import { UserError } from "../base/user-error.ts";
-import type { Advice } from "./settings.ts";
+import { codeOf, messageOf } from "./errors.ts";
+import { KIB } from "./units.ts";
+import { UserError } from "./user-error.ts";
 
 export const CHUNK_BYTES = 64 * KIB;
 const ENCODING_OF_MARK: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
+
+/** Spells the option for a message, as the user would set it. */
+type Advice = (option: "encoding", value: string) => string;
 
 export interface TextFile {
   /** What messages call it. */
