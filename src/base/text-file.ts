@@ -1,10 +1,12 @@
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf, messageOf } from "./errors.ts";
-import { KIB } from "./units.ts";
+import { KIB, MIB } from "./units.ts";
 import { UserError } from "./user-error.ts";
 
 export const CHUNK_BYTES = 64 * KIB;
+/** Of one JSON record or CSV row. */
+export const MAX_RECORD_BYTES = 64 * MIB;
 const ENCODING_OF_MARK: Readonly<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be", efbb: "utf-8" };
 
 /** Spells the option for a message, as the user would set it. */

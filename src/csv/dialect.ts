@@ -1,6 +1,7 @@
 // How one file separates and quotes its values, and its rows when read so.
 import { type Options as ParserOptions, parse as parser } from "csv-parse";
 import { parse } from "csv-parse/sync";
+import { MAX_RECORD_BYTES } from "../base/text-file.ts";
 import { MIB } from "../base/units.ts";
 import { UserError } from "../base/user-error.ts";
 import type { CsvSettings } from "./settings.ts";
@@ -9,7 +10,6 @@ export type Row = readonly string[];
 export type Dialect = ParserOptions & { readonly delimiter: string };
 
 const SEPARATORS = [",", ";", "\t", "|"];
-const MAX_ROW_BYTES = 64 * MIB;
 const SAMPLE_ROWS = 100;
 /** Excel reads and writes such a first line. */
 const SEPARATOR_LINE = /^"?sep=([^\r\n])"?[,;\t]*(\r\n|\r|\n)/i;
@@ -27,7 +27,7 @@ export function dialectsOf(head: string, settings: CsvSettings): Dialect[] {
     rtrim: trimsEnd,
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
-    max_record_size: MAX_ROW_BYTES,
+    max_record_size: MAX_RECORD_BYTES,
     from_line: 1 + (skipRows || (told === undefined ? 0 : 1)),
   };
   const strict = { ...common, delimiter: separator ?? told ?? likeliestSeparator(head, common) };
@@ -85,7 +85,7 @@ export const swallowsRows = (row: Row, quote: string): boolean =>
   row.some((cell) => cell.startsWith(quote) && /[\r\n]/.test(cell));
 
 export function unparsable(key: string, row: number, { advice }: CsvSettings, isTooLong = false): UserError {
-  const what = isTooLong ? `a row longer than ${MAX_ROW_BYTES / MIB} MiB` : "a quote that is not closed";
+  const what = isTooLong ? `a row longer than ${MAX_RECORD_BYTES / MIB} MiB` : "a quote that is not closed";
   return new UserError(
     `The file ${key} has ${what}, in row ${row}.`,
     `Close the quote, or write the file again if it was cut short. If quotes are plain text in it, add ${advice("quote", "")}.`,

@@ -1,4 +1,6 @@
 // What the text of a cell may mean.
+import { MAX_DECIMAL_DIGITS } from "../base/decimals.ts";
+import { microsOfText } from "../base/iso-time.ts";
 import { type DatePattern, ZONE } from "./date-pattern.ts";
 
 /**
@@ -8,8 +10,6 @@ import { type DatePattern, ZONE } from "./date-pattern.ts";
 export type Readings = readonly [string | undefined, string | undefined];
 
 const MAX_CHARS = 64;
-/** Those of the widest decimal. */
-const MAX_DIGITS = 38;
 const PLAIN_INTEGER = /^(0|-?[1-9]\d{0,17})$/;
 /** Three digits after the point could be thousands. */
 const PLAIN_FRACTION = /^-?(0|[1-9]\d{0,17})\.(\d\d?|\d{4,18})$/;
@@ -38,7 +38,7 @@ export function numberReadings(cell: string): Readings | undefined {
     const [, sign, grouped, fraction, exponent = ""] = form.exec(text) ?? [];
     if (grouped === undefined) return undefined;
     const whole = grouped.replace(/\D/g, "") || "0";
-    if (whole.length + (fraction?.length ?? 0) > MAX_DIGITS) return undefined;
+    if (whole.length + (fraction?.length ?? 0) > MAX_DECIMAL_DIGITS) return undefined;
     return `${sign}${whole}${fraction === undefined ? "" : `.${fraction}`}${exponent}`;
   });
   return (point ?? comma) === undefined ? undefined : [point, comma];
@@ -54,7 +54,6 @@ const SURE_FORMS = [
   String.raw`(?<month>[a-z]{3,9})\.? (?<day>\d\d?),? (?<year>\d{4})`,
 ].map(dateForm);
 const EITHER_WAY = dateForm(String.raw`(?<month>\d\d?)[-/](?<day>\d\d?)[-/](?<year>\d{4})`);
-const TIME_IN_MICROS = /^([01]\d|2[0-3])(:[0-5]\d){2}(\.\d{1,6}0*)?([a-z]+|[+-][01]\d(:?[0-5]\d)?)?$/i;
 
 type Parts = Readonly<Record<string, string | undefined>>;
 
@@ -76,12 +75,12 @@ function isoOf(parts: Parts | undefined): string | undefined {
   const { year = "", month = "", day = "", hour, minute = "00", second = "00", fraction, half, zone = "" } = parts;
   const two = (value: string | number): string => String(value).padStart(2, "0");
   const monthNumber = Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1;
-  const date = `${year.padStart(4, "20")}-${two(monthNumber)}-${two(day)}`;
-  if (date < "0001" || new Date(date).getUTCDate() !== Number(day)) return undefined;
-  if (hour === undefined) return date;
-  const hours = half === undefined ? hour : (Number(hour) % 12) + (half.toLowerCase() === "pm" ? 12 : 0);
-  const time = `${two(hours)}:${minute}:${second}${fraction === undefined ? "" : `.${fraction}`}${zone}`;
-  return TIME_IN_MICROS.test(time) ? `${date}T${time}` : undefined;
+  let text = `${year.padStart(4, "20")}-${two(monthNumber)}-${two(day)}`;
+  if (hour !== undefined) {
+    const hours = half === undefined ? hour : (Number(hour) % 12) + (half.toLowerCase() === "pm" ? 12 : 0);
+    text += `T${two(hours)}:${minute}:${second}${fraction === undefined ? "" : `.${fraction}`}${zone}`;
+  }
+  return microsOfText(text, true) === undefined ? undefined : text;
 }
 
 export const isBoolean = (cell: string): boolean => /^(true|false)$/i.test(cell);

@@ -1,10 +1,10 @@
 // Reads a list of columns in Spark's DDL, such as `id BIGINT NOT NULL, tags ARRAY<STRING>`.
+import { MAX_DECIMAL_DIGITS } from "../base/decimals.ts";
 import { UserError } from "../base/user-error.ts";
 import {
   arrayOf,
   type DataType,
   decimal,
-  MAX_DECIMAL_DIGITS,
   mapOf,
   type PrimitiveType,
   type StructField,

@@ -45,8 +45,6 @@ export function mapOf(keyType: DataType, valueType: DataType): MapType {
   return { type: "map", keyType, valueType, valueContainsNull: true };
 }
 
-export const MAX_DECIMAL_DIGITS = 38;
-
 export const decimal = (precision: number, scale: number): PrimitiveType => `decimal(${precision},${scale})`;
 
 export function decimalOf(type: DataType): { precision: number; scale: number } | undefined {

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { MAX_DECIMAL_DIGITS } from "../../base/decimals.ts";
 import { UserError } from "../../base/user-error.ts";
 import {
   type DataType,
   decimal,
   decimalOf,
   fieldNamed,
-  MAX_DECIMAL_DIGITS,
   type PrimitiveType,
   type StructType,
   sparkType,

@@ -1,12 +1,6 @@
 // Gives the fields of a registry's schema their columns, as the schema evolves.
-import {
-  type DataType,
-  decimal,
-  decimalOf,
-  MAX_DECIMAL_DIGITS,
-  type PrimitiveType,
-  type StructType,
-} from "../../delta/schema.ts";
+import { MAX_DECIMAL_DIGITS } from "../../base/decimals.ts";
+import { type DataType, decimal, decimalOf, type PrimitiveType, type StructType } from "../../delta/schema.ts";
 import type { Learner } from "./learner.ts";
 import { isNumberType, type NumberSlot } from "./number-slot.ts";
 import { collectionOf, FROM_SCHEMA, type Slot, StructSlot, slotOf } from "./slots.ts";

@@ -1,4 +1,5 @@
-import { type DataType, decimal, decimalOf, MAX_DECIMAL_DIGITS, type PrimitiveType } from "../../delta/schema.ts";
+import { MAX_DECIMAL_DIGITS } from "../../base/decimals.ts";
+import { type DataType, decimal, decimalOf, type PrimitiveType } from "../../delta/schema.ts";
 import type { Numeral } from "./numeral.ts";
 
 /** What a type must offer to hold every value of a column exactly. */

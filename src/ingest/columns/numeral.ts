@@ -1,4 +1,4 @@
-import { MAX_DECIMAL_DIGITS } from "../../delta/schema.ts";
+import { MAX_DECIMAL_DIGITS } from "../../base/decimals.ts";
 
 const MINUS = 0x2d;
 const ZERO = 0x30;

@@ -1,12 +1,13 @@
 // Moves one value from JSON to the spool. Each function returns whether the value fits; if not, the caller takes back
 // whatever was read and written.
+import { microsOfText } from "../../base/iso-time.ts";
 import type { DataType } from "../../delta/schema.ts";
 import { isNumberType, NumberSlot } from "./number-slot.ts";
 import { Numeral } from "./numeral.ts";
 import type { Output } from "./output.ts";
 import { QUOTE, type Scanner, SHORT_ESCAPES } from "./scanner.ts";
 import type { ScalarSlot } from "./slots.ts";
-import { dateText, microsOfDays, microsOfEpoch, microsOfText } from "./times.ts";
+import { dateText, microsOfDays, microsOfEpoch } from "./times.ts";
 
 export function copyNumber(slot: NumberSlot, scanner: Scanner, output: Output): boolean {
   if (scanner.peek() === QUOTE) return !slot.isInferred && copyQuotedNumber(slot, scanner, output);

@@ -1,5 +1,6 @@
 // Avro's types as Spark's from_avro maps them, and its values as JSON for those types.
-import { arrayOf, type DataType, decimal, MAX_DECIMAL_DIGITS, mapOf } from "../../delta/schema.ts";
+import { MAX_DECIMAL_DIGITS } from "../../base/decimals.ts";
+import { arrayOf, type DataType, decimal, mapOf } from "../../delta/schema.ts";
 import type { AvroType, Union } from "../../schemas/avro/types.ts";
 import { type AvroWriter, walkAvro } from "../../schemas/avro/walk.ts";
 import { decimalText, timestampText } from "../../schemas/exact.ts";

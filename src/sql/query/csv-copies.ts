@@ -4,6 +4,7 @@ import { createWriteStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { csvField } from "../../base/csv-field.ts";
 import { UserError } from "../../base/user-error.ts";
 import { type Dialect, type Row, rowsOf } from "../../csv/dialect.ts";
 import { type CsvText, examine, type Findings } from "../../csv/examine.ts";
@@ -73,8 +74,7 @@ export async function writeCopies(
   return files.map(({ copy }) => copy);
 }
 
-const lineOf = (row: Row): string =>
-  `${row.map((cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell)).join(",")}\n`;
+const lineOf = (row: Row): string => `${row.map((cell) => csvField(cell || null, false)).join(",")}\n`;
 
 function ragged(key: string, row: number, count: number, width: number): UserError {
   return new UserError(

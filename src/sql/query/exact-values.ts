@@ -1,9 +1,9 @@
 // Left to itself, DuckDB rounds a long number to a DOUBLE, and reads 25/03/24 as a day in the year 25. In CSV it reads
 // the country NO as false, and 0x1F as 31.
+import { MAX_DECIMAL_DIGITS } from "../../base/decimals.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { Duck } from "../../delta/duck.ts";
 import { quoteName, quotePath, quoteText } from "../../delta/duck-text.ts";
-import { MAX_DECIMAL_DIGITS } from "../../delta/schema.ts";
 import type { FileCall } from "./file-calls.ts";
 import { sets } from "./file-reader.ts";
 

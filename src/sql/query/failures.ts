@@ -10,7 +10,7 @@ const FIXES: readonly (readonly [RegExp, string])[] = [
   ],
   [
     /Error when sniffing|CSV Error on Line/,
-    "Check that it is UTF-8, with as many fields in each row. read_files takes sep, skip, encoding and null_padding.",
+    "Check that it is UTF-8, with one kind of line end and as many fields in each row. read_files takes sep, skip, encoding and null_padding.",
   ],
   [/Malformed JSON in file/, "Make it standard JSON, with no comments or other text around it."],
   [/Invalid named parameter/, "The options are DuckDB's, such as header, sep, skip, columns, types and all_varchar."],

@@ -1,7 +1,7 @@
+import { microsOfText } from "../../../base/iso-time.ts";
 import type { CsvSettings } from "../../../csv/settings.ts";
 import type { StructType } from "../../../delta/schema.ts";
 import { normalLocation } from "../../../objects/location.ts";
-import { microsOfText } from "../../columns/times.ts";
 import type { Options } from "../../options.ts";
 import { atOption, schemaOf, spelling } from "../option-readers.ts";
 import { csvSettingsOf } from "./csv/csv-options.ts";

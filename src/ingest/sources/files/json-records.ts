@@ -1,11 +1,10 @@
 // Cuts JSON text into records: lines, the elements of an array, or documents that follow each other.
 
-import { notText } from "../../../base/text-file.ts";
+import { MAX_RECORD_BYTES, notText } from "../../../base/text-file.ts";
 import { KIB, MIB } from "../../../base/units.ts";
 import { UserError } from "../../../base/user-error.ts";
 import { advice } from "../option-readers.ts";
 
-const MAX_RECORD_BYTES = 64 * MIB;
 const HEAD_BYTES = 64 * KIB;
 
 const [LF, CR, SPACE, QUOTE, COMMA, BACKSLASH, BACKTICK] = [0x0a, 0x0d, 0x20, 0x22, 0x2c, 0x5c, 0x60];

@@ -1,19 +1,11 @@
 // A Parquet file's columns in Delta's names and types.
 import type { DuckDBType } from "@duckdb/node-api";
+import { MAX_DECIMAL_DIGITS } from "../../../base/decimals.ts";
 import { UserError } from "../../../base/user-error.ts";
 import { member, refusal } from "../../../delta/data/conform.ts";
 import type { Duck } from "../../../delta/duck.ts";
 import { duckType, quoteName, quotePath } from "../../../delta/duck-text.ts";
-import {
-  arrayOf,
-  type DataType,
-  decimal,
-  field,
-  MAX_DECIMAL_DIGITS,
-  mapOf,
-  type PrimitiveType,
-  struct,
-} from "../../../delta/schema.ts";
+import { arrayOf, type DataType, decimal, field, mapOf, type PrimitiveType, struct } from "../../../delta/schema.ts";
 import { columnName, folded, freeName } from "../../columns/names.ts";
 
 interface Typed {

@@ -1,15 +1,8 @@
 // How the text of a database's value becomes a value of a Delta type, exactly or not at all.
+import { MAX_DECIMAL_DIGITS } from "../../../base/decimals.ts";
 import { refusalSql } from "../../../delta/duck-refusal.ts";
 import { duckType, quoteText } from "../../../delta/duck-text.ts";
-import {
-  type DataType,
-  decimal,
-  decimalOf,
-  MAX_DECIMAL_DIGITS,
-  type PrimitiveType,
-  sparkName,
-  sparkType,
-} from "../../../delta/schema.ts";
+import { type DataType, decimal, decimalOf, type PrimitiveType, sparkName, sparkType } from "../../../delta/schema.ts";
 
 /** What a table can be cut on. A timestamp has no zone, and an instant has one. */
 export type CutKind = "number" | "date" | "timestamp" | "instant";

@@ -1,7 +1,7 @@
+import { microsOfText } from "../../../base/iso-time.ts";
 import { MIB } from "../../../base/units.ts";
 import { endpointIn } from "../../../objects/endpoint.ts";
 import type { ValueFormat } from "../../columns/gatherer.ts";
-import { microsOfText } from "../../columns/times.ts";
 import { Options } from "../../options.ts";
 import { atOption, schemaOf, spelling } from "../option-readers.ts";
 
