@@ -1,10 +1,10 @@
 import { type CellType, ColumnSurvey, type Place, type Way } from "./column-survey.ts";
 import type { Row } from "./dialect.ts";
 import { type Header, isBlank } from "./header.ts";
-import { numberReadings } from "./readings.ts";
+import { isPlaceholder, numberReadings } from "./readings.ts";
 import type { CsvSettings } from "./settings.ts";
 
-const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt):?$/i;
+export const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt):?$/i;
 
 /** A value that can be read in two ways, in a file whose other values do not settle it. */
 export interface Doubt {
@@ -117,8 +117,9 @@ export class Survey {
     }
   }
 
-  /** Words alone, and only above numbers. */
+  /** Words alone, and only above numbers. A row of NaN or n/a is data that lacks its values. */
   #isUnits(row: Row): boolean {
+    if (row.every((cell) => cell === "" || isPlaceholder(cell.trim()))) return false;
     const isUnit = (cell: string, column?: ColumnSurvey): boolean =>
       column !== undefined && isNumeric(column) && !/\d/.test(cell);
     return row.every((cell, index) => cell === "" || (!this.isNull(cell) && isUnit(cell, this.columns[index])));

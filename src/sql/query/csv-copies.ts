@@ -7,9 +7,10 @@ import { pipeline } from "node:stream/promises";
 import { csvField } from "../../base/csv-field.ts";
 import { UserError } from "../../base/user-error.ts";
 import { type Dialect, type Row, rowsOf } from "../../csv/dialect.ts";
-import { type CsvText, examine, type Findings } from "../../csv/examine.ts";
+import { examine, type Findings } from "../../csv/examine.ts";
 import type { Survey } from "../../csv/survey.ts";
 import type { Duck } from "../../delta/duck.ts";
+import { unsettledAside } from "./csv-asides.ts";
 import { spellersOf } from "./csv-spellings.ts";
 import type { QueriedText } from "./csv-text.ts";
 import type { FileCall } from "./file-calls.ts";
@@ -18,7 +19,7 @@ import { sets, tidyFolder } from "./file-reader.ts";
 /** The options that read the copies, in place of the query's own for layout. */
 export const COPY_LAYOUT = { sep: "','", escape: `'"'`, compression: "'none'" };
 
-export async function findingsOf(text: CsvText, extent: "head" | "whole"): Promise<Findings> {
+export async function findingsOf(text: QueriedText, extent: "head" | "whole"): Promise<Findings> {
   const steps = examine(text, extent);
   let step = await steps.next();
   while (!step.done) step = await steps.next();
@@ -27,7 +28,7 @@ export async function findingsOf(text: CsvText, extent: "head" | "whole"): Promi
   if (!text.settings.trimsStart && survey.header.row?.slice(1).some((cell) => /^[ \t]+\S/.test(cell))) {
     return findingsOf({ ...text, settings: { ...text.settings, trimsStart: true, trimsEnd: true } }, extent);
   }
-  survey.finish(false);
+  survey.finish(text.asideRule !== "keep");
   return step.value;
 }
 
@@ -45,6 +46,8 @@ export async function writeCopies(
   const files: { text: QueriedText; dialect: Dialect; survey: Survey; copy: string }[] = [];
   for (const [index, text] of texts.entries()) {
     const { dialect, survey } = await findingsOf(text, "whole");
+    if (text.asideRule === "refuse" && survey.asides.size > 0)
+      throw unsettledAside(text.key, Math.min(...survey.asides));
     files.push({ text, dialect, survey, copy: join(tidyFolder(duck), resolve(paths[index] ?? "")) });
   }
   const spellers = spellersOf(
@@ -61,7 +64,7 @@ export async function writeCopies(
       for await (const batch of rowsOf(text.chunks(), dialect)) {
         let lines = "";
         for (const row of batch) {
-          if (!survey.isData(row, ++number)) continue;
+          if (!survey.isData(row, ++number) || survey.asides.has(number)) continue;
           const cells = survey.isTooWide(row) ? row : row.slice(0, width);
           if (cells.length !== width && !takesAnyWidth) throw ragged(text.key, number, cells.length, width);
           if (!text.keepsLineEnds && cells.some((cell) => cell.includes("\n"))) throw packedBreak(text.key, number);

@@ -93,6 +93,40 @@ test("what can be read in two ways is settled by the file, stays as written, or 
   expect(await rows(from("a;b\n1;12.345.678.901.234.567.890,25\n"))).toEqual([["1", "12345678901234567890.25"]]);
 });
 
+const SALES = (count) => `item,kg,price\n${"tea,2,1.5\n".repeat(count)}`;
+const summed = (query) => rows(`SELECT count(*), sum(kg), max(price) ${query}`);
+
+test.each([
+  ["totals", 3, `${SALES(3)}Total,6,4.5\n`, 5],
+  ["totals far down, after an empty line", 500, `${SALES(500)}\nGrand total:,1000,\n`, 503],
+  ["totals with semicolons", 500, `${SALES(500)}SUMME,1000,750\n`.replaceAll(",", ";").replaceAll(".", ","), 502],
+  ["units", 500, SALES(500).replace("\n", "\n,kg,EUR\n"), 2],
+  ["both", 3, `${SALES(3).replace("\n", "\n,kg,EUR\n")}Total,6,4.5\n`, 2],
+])("a row that is not data is named, or left out on request: %s", async (_, count, text, row) => {
+  expect(await failure(from(text))).toMatch(new RegExp(`Row ${row} of .*a.csv seems to hold units or totals`));
+  expect(await summed(from(text, ", units_and_totals => 'skip'"))).toEqual([[`${count}`, `${2 * count}`, "1.5"]]);
+});
+
+test("totals are found below a column of numbers, and in any of the files", async () => {
+  const path = folderOf({ "a.csv": `id,kg,price\n${"7,2,1.5\n".repeat(500)}Total,1000,\n`, "b.csv": "id,kg\n1,3\n" });
+  expect(await failure(`FROM csv.'${path}'`)).toContain(`Row 502 of ${path}/a.csv`);
+  const query = `FROM read_files('${path}', units_and_totals => 'SKIP')`;
+  expect(await rows(`SELECT sum(id), sum(kg) ${query}`)).toEqual([["3501", "1003"]]);
+});
+
+test("rows that only look like units or totals are data", async () => {
+  const last = `${SALES(500)}Total,6,4.5\n`;
+  expect(await summed(from(last, ", units_and_totals => 'keep'"))).toEqual([["501", "1006", "4.5"]]);
+  expect(await summed(from(`${last}tea,2,1.5\n`))).toEqual([["502", "1008", "4.5"]]);
+  expect(await summed(from(`${SALES(98)}Total,6,4.5\ntea,2,1.5\n`))).toEqual([["100", "204", "4.5"]]);
+  expect(await rows(`SELECT count(*) ${from("a,b\nNaN,n/a\n1,2\n3,4\n")}`)).toEqual([["3"]]);
+});
+
+test("units_and_totals is refused where it would do nothing", async () => {
+  expect(await failure(from(SALES(3), ", units_and_totals => true"))).toContain('units_and_totals cannot be "true"');
+  expect(await failure(from(SALES(3), ", units_and_totals => 'skip', sample_size => 9"))).toContain("units_and_totals");
+});
+
 test("a time keeps its zone", async () => {
   expect(await rows(from("a,b\n2026-01-31T14:30:00+02:00,31.01.2026 14:30:00.25 GMT\n"))).toEqual([
     ["2026-01-31T12:30:00.000000Z", "2026-01-31T14:30:00.250000Z"],

@@ -8,36 +8,42 @@ import { dateReadings, numberReadings } from "../../csv/readings.ts";
 import { isNumeric } from "../../csv/survey.ts";
 import type { Duck } from "../../delta/duck.ts";
 import { quoteName, quoteText } from "../../delta/duck-text.ts";
+import { ASIDES_OPTION, hasTotalsLabel } from "./csv-asides.ts";
 import { COPY_LAYOUT, findingsOf, widthOf, writeCopies } from "./csv-copies.ts";
 import { PLAIN, respells } from "./csv-spellings.ts";
-import { csvTextsOf, LAYOUT_OPTIONS } from "./csv-text.ts";
+import { csvTextsOf, LAYOUT_OPTIONS, type QueriedText } from "./csv-text.ts";
 import { type Column, TYPE_OPTIONS, truerCsvTypes } from "./exact-values.ts";
 import type { FileCall } from "./file-calls.ts";
 import { expectsHeader, filenameColumn, readerSql, selectSql, sets, tidyFolder } from "./file-reader.ts";
 
 const SAMPLE_VALUES = 100;
 
-export async function loadCsv(duck: Duck, call: FileCall, paths: readonly string[], table: string): Promise<void> {
-  if (!expectsHeader(call)) return load(duck, call, paths, table, {});
-  const texts = await csvTextsOf(duck, call, paths);
+const without = (call: FileCall, names: readonly string[]): FileCall => ({
+  ...call,
+  options: new Map([...call.options].filter(([name]) => !names.includes(name))),
+});
+
+export async function loadCsv(duck: Duck, asked: FileCall, paths: readonly string[], table: string): Promise<void> {
+  if (!expectsHeader(asked)) return load(duck, asked, paths, table, {});
+  const texts = await csvTextsOf(duck, asked, paths);
+  const call = without(asked, [ASIDES_OPTION]);
   const look = await firstLook(call, texts);
   if (look) {
     try {
       await load(duck, call, paths, table, sets(call, "sep", "delim") ? {} : { sep: quoteText(look.separator) });
-      if (await provesClean(duck, call, paths, table, look)) return;
+      if ((await provesClean(duck, call, paths, table, look)) && !(await endsInTotals(duck, texts, table))) return;
     } catch (error) {
       if (!/sniffing|CSV Error on Line|state machine/i.test(messageOf(error))) throw error;
     }
   }
   if (sets(call, "allow_quoted_nulls")) {
     throw new UserError(
-      "allow_quoted_nulls needs CSV files with no title, empty rows, mixed line ends or local spellings.",
+      "allow_quoted_nulls needs CSV files with no title, units, totals, empty rows, mixed line ends or local spellings.",
       "Leave the option out, or add sample_size => -1 to have DuckDB read the files as they are.",
     );
   }
-  const options = new Map([...call.options].filter(([name]) => !LAYOUT_OPTIONS.includes(name)));
   try {
-    await load(duck, { ...call, options }, await writeCopies(duck, call, paths, texts), table, COPY_LAYOUT);
+    await load(duck, without(call, LAYOUT_OPTIONS), await writeCopies(duck, call, paths, texts), table, COPY_LAYOUT);
   } finally {
     await rm(tidyFolder(duck), { recursive: true, force: true });
   }
@@ -89,7 +95,7 @@ interface Look {
 }
 
 /** `undefined` unless the files start clean, and with one separator. */
-async function firstLook(call: FileCall, texts: readonly CsvText[]): Promise<Look | undefined> {
+async function firstLook(call: FileCall, texts: readonly QueriedText[]): Promise<Look | undefined> {
   let look: Look | undefined;
   for (const text of texts) {
     const findings = await findingsOf(text, "head");
@@ -108,6 +114,7 @@ function isLaidOutPlainly({ settings }: CsvText, { dialect, survey, kept = [] }:
   return (
     dialect.from_line === 1 + (settings.skipRows ?? 0) &&
     !dialect.ltrim &&
+    survey.asides.size === 0 &&
     kept.flat().every((row, index) => row.length === width && (index < headerRows || survey.isData(row, index + 1)))
   );
 }
@@ -121,6 +128,13 @@ function isSpelledPlainly(call: FileCall, { survey, kept = [] }: Findings): bool
     if (isNumber && survey.numberWay(index) !== 0) return false;
     return rows.every(({ [index]: cell = "" }) => survey.isNull(cell) || PLAIN.test(cell.trim()));
   });
+}
+
+/** Whether any of the files in `table` does. They are read again only if a label suggests it. */
+async function endsInTotals(duck: Duck, texts: readonly QueriedText[], table: string): Promise<boolean> {
+  if (texts[0]?.asideRule === "keep" || !(await hasTotalsLabel(duck, table))) return false;
+  for (const text of texts) if ((await findingsOf(text, "whole")).survey.asides.size > 0) return true;
+  return false;
 }
 
 /** Whether the table shows no sign of an empty row, a second header or another spelling further down. */

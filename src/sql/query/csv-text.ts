@@ -11,6 +11,7 @@ import type { Duck } from "../../delta/duck.ts";
 import { quotePath, quoteText } from "../../delta/duck-text.ts";
 import { fileFailure } from "../../objects/file-failure.ts";
 import { sqlOf } from "../tokens.ts";
+import { type AsideRule, asideRuleOf } from "./csv-asides.ts";
 import type { FileCall } from "./file-calls.ts";
 import { shownPaths } from "./file-reader.ts";
 
@@ -23,6 +24,7 @@ export const LAYOUT_OPTIONS = ["sep", "delim", "quote", "escape", "skip", "new_l
 export interface QueriedText extends CsvText {
   /** False where every kind of line end comes as a line feed, even inside a value. */
   readonly keepsLineEnds: boolean;
+  readonly asideRule: AsideRule;
 }
 
 const advice: Advice = (option, value) =>
@@ -53,6 +55,7 @@ export async function csvTextsOf(duck: Duck, call: FileCall, paths: readonly str
     advice,
   };
   const encoding = encodingOf(options.encoding);
+  const asideRule = asideRuleOf(call);
   return paths.map((path) => {
     const key = shownPaths(path, duck);
     const said = options.compression?.toLowerCase().replace(/^(auto|auto_detect|infer)$/, "");
@@ -70,7 +73,7 @@ export async function csvTextsOf(duck: Duck, call: FileCall, paths: readonly str
         throw error instanceof Error && "syscall" in error ? fileFailure("read", path, error) : error;
       }
     }
-    return { key, encoding, settings, chunks, keepsLineEnds: !isZstd };
+    return { key, encoding, settings, chunks, keepsLineEnds: !isZstd, asideRule };
   });
 }
 
